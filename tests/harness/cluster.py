@@ -39,7 +39,14 @@ class Cluster:
         self._checked_log = 0
 
     def initdb(self) -> None:
-        options = ["--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C.UTF-8"]
+        options = [
+            "--no-sync",
+            "--data-checksums",
+            "--auth=trust",
+            "--username=postgres",
+            "--encoding=UTF8",
+            "--locale=C.UTF-8",
+        ]
         self.run_as_server("initdb", *options, self.data)
 
     def configure(self, **settings: object) -> None:

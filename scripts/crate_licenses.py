@@ -1,0 +1,45 @@
+"""Prints the licence of every Rust crate that goes into the library or the command."""
+
+import json
+import re
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+LICENSE_FILE = re.compile(
+    r"(licen[cs]e|copying|copyright|notice|unlicense)(?!.*\.(rs|py|c|h)$)", re.IGNORECASE
+)
+
+
+def linked_crates() -> list[dict[str, Any]]:
+    command = ["cargo", "metadata", "--format-version=1", "--filter-platform=host-tuple"]
+    metadata = json.loads(subprocess.check_output(command))
+    nodes = {node["id"]: node for node in metadata["resolve"]["nodes"]}
+    ours = set(metadata["workspace_members"])
+    reached, pending = set(ours), list(ours)
+    while pending:
+        for dependency in nodes[pending.pop()]["deps"]:
+            is_linked = any(kind["kind"] is None for kind in dependency["dep_kinds"])
+            if is_linked and dependency["pkg"] not in reached:
+                reached.add(dependency["pkg"])
+                pending.append(dependency["pkg"])
+    return [crate for crate in metadata["packages"] if crate["id"] in reached - ours]
+
+
+def main() -> None:
+    print("The Rust standard library: MIT OR Apache-2.0, https://github.com/rust-lang/rust")
+    crates_by_text: dict[str, list[str]] = defaultdict(list)
+    for crate in linked_crates():
+        name = f"{crate['name']} {crate['version']}"
+        print(f"{name}: {crate['license'] or 'see below'}, {crate['repository'] or 'https://crates.io'}")
+        # Some crates bundle C code, whose licences lie deeper.
+        for path in sorted(Path(crate["manifest_path"]).parent.rglob("*")):
+            if path.is_file() and LICENSE_FILE.match(path.name):
+                crates_by_text[path.read_text(errors="replace").strip()].append(name)
+    for text, names in crates_by_text.items():
+        print(f"\n{'=' * 80}\n{', '.join(dict.fromkeys(names))}\n{'=' * 80}\n\n{text}")
+
+
+if __name__ == "__main__":
+    main()
