@@ -1,6 +1,7 @@
 //! Schema pruning without a server: from a [`Schema`] and a question to an [`Answer`].
 
 mod answer;
+pub mod catalog;
 mod error;
 mod metrics;
 mod request;

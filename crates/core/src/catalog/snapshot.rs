@@ -1,0 +1,195 @@
+//! A copy of the catalog that rereads only what has changed.
+
+use super::rows::{RelationRow, TypeKey, TypeRow, Types};
+use super::source::{Source, array_literal, parse, rows_for};
+use super::{Relation, check_labels, restrict_labels};
+use crate::{ForeignKey, TableId};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+const VERSIONS: &str = include_str!("../../../../sql/queries/versions.sql");
+const RELATIONS: &str = include_str!("../../../../sql/queries/relations.sql");
+const TYPES: &str = include_str!("../../../../sql/queries/types.sql");
+const CHECKS: &str = include_str!("../../../../sql/queries/checks.sql");
+
+/// Tables whose checks are read at once; each holds a slot in the server's lock table meanwhile.
+const LOCKS_AT_ONCE: usize = 32;
+
+/// What may have changed since the last refresh.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    pub everything: bool,
+    pub relations: BTreeSet<TableId>,
+    /// An enum, a domain or the name of a type.
+    pub types: bool,
+    /// A role or a membership. Grants on a relation count among `relations`.
+    pub roles: bool,
+}
+
+impl Changes {
+    pub fn everything() -> Self {
+        Self { everything: true, ..Self::default() }
+    }
+
+    pub fn touches(&self, relation: TableId) -> bool {
+        self.everything || self.relations.contains(&relation)
+    }
+}
+
+/// Every relation of the users, whoever may read it.
+#[derive(Default)]
+pub struct Snapshot {
+    entries: BTreeMap<TableId, Entry>,
+    /// Tables whose checks are still to be read, because they were locked.
+    unread_checks: BTreeSet<TableId>,
+}
+
+struct Entry {
+    version: i64,
+    relation: Relation,
+    user_types: Vec<Arc<TypeRow>>,
+}
+
+impl Snapshot {
+    pub fn relations(&self) -> impl ExactSizeIterator<Item = &Relation> {
+        self.entries.values().map(|entry| &entry.relation)
+    }
+
+    pub fn relation(&self, id: TableId) -> Option<&Relation> {
+        self.entries.get(&id).map(|entry| &entry.relation)
+    }
+
+    /// The OIDs of the types whose change calls for [`Changes::types`].
+    pub fn watched_types(&self) -> BTreeSet<u32> {
+        self.user_types().flat_map(|row| row.parts.iter().copied()).collect()
+    }
+
+    /// Catches up with `changes`, and returns how many relations it read or dropped.
+    /// After an error, call it again with the same changes.
+    pub fn refresh<S: Source>(&mut self, source: &mut S, changes: &Changes) -> Result<usize, S::Error> {
+        let suspects: Vec<TableId> = changes.relations.iter().copied().collect();
+        let versions: Vec<(TableId, i64)> = match changes.everything {
+            true => parse(source.rows(VERSIONS, None)?)?,
+            false => rows_for(source, VERSIONS, &suspects)?,
+        };
+        let mut versions: BTreeMap<TableId, i64> = versions.into_iter().collect();
+        let mut gone = if changes.everything { self.entries.keys().copied().collect() } else { suspects };
+        gone.retain(|id| self.entries.contains_key(id) && !versions.contains_key(id));
+
+        versions.retain(|id, version| self.entries.get(id).is_none_or(|entry| entry.version != *version));
+        if changes.everything || changes.types {
+            for (id, version) in self.users_of_changed_types(source)? {
+                versions.entry(id).or_insert(version);
+            }
+        }
+        let mut fresh = read_entries(source, &versions)?;
+        let mut referrers = self.referrers_of_moved_columns(&fresh);
+        referrers.retain(|id, _| !versions.contains_key(id) && gone.binary_search(id).is_err());
+        fresh.extend(read_entries(source, &referrers)?);
+
+        let mut touched: BTreeSet<TableId> = gone.into_iter().chain(fresh.keys().copied()).collect();
+        for id in &touched {
+            self.entries.remove(id);
+            self.unread_checks.remove(id);
+        }
+        for (id, (entry, may_list_labels)) in fresh {
+            self.entries.insert(id, entry);
+            if may_list_labels {
+                self.unread_checks.insert(id);
+            }
+        }
+        let unread: Vec<TableId> = self.unread_checks.iter().copied().collect();
+        for tables in unread.chunks(LOCKS_AT_ONCE) {
+            if !self.read_checks(source, tables)? && tables.len() > 1 {
+                for &table in tables {
+                    self.read_checks(source, &[table])?;
+                }
+            }
+        }
+        touched.extend(unread.into_iter().filter(|id| !self.unread_checks.contains(id)));
+        Ok(touched.len())
+    }
+
+    fn user_types(&self) -> impl Iterator<Item = &Arc<TypeRow>> {
+        self.entries.values().flat_map(|entry| &entry.user_types)
+    }
+
+    fn users_of_changed_types<S: Source>(&self, source: &mut S) -> Result<BTreeMap<TableId, i64>, S::Error> {
+        let types = read_types(source, self.user_types().map(|row| row.key))?;
+        Ok(self.versions_where(|entry| entry.user_types.iter().any(|row| types.get(&row.key) != Some(row))))
+    }
+
+    /// A foreign key holds the names of the columns that it references, and renaming one of those
+    /// leaves the version of the key's own table as it was.
+    fn referrers_of_moved_columns(&self, fresh: &Fresh) -> BTreeMap<TableId, i64> {
+        if fresh.is_empty() {
+            return BTreeMap::new();
+        }
+        let has_moved = |key: &ForeignKey| {
+            fresh.get(&key.ref_table).is_some_and(|(new, _)| {
+                self.relation(key.ref_table).is_some_and(|old| {
+                    let (old, new) = (&old.table, &new.relation.table);
+                    key.ref_columns.iter().any(|name| old.column_position(name) != new.column_position(name))
+                })
+            })
+        };
+        self.versions_where(|entry| entry.relation.table.foreign_keys.iter().any(has_moved))
+    }
+
+    fn versions_where(&self, wanted: impl Fn(&Entry) -> bool) -> BTreeMap<TableId, i64> {
+        self.entries
+            .iter()
+            .filter(|(_, entry)| wanted(entry))
+            .map(|(&id, entry)| (id, entry.version))
+            .collect()
+    }
+
+    /// Adds the labels that the tables' checks list; false if one of the tables is locked.
+    fn read_checks<S: Source>(&mut self, source: &mut S, tables: &[TableId]) -> Result<bool, S::Error> {
+        let Some(rows) = source.rows_unless_locked(CHECKS, &array_literal(tables), tables)? else {
+            return Ok(false);
+        };
+        for (id, expression) in parse::<(TableId, Option<String>)>(rows)? {
+            if let Some((name, labels)) = expression.as_deref().and_then(check_labels)
+                && let Some(entry) = self.entries.get_mut(&id)
+                && let Some(position) = entry.relation.table.column_position(&name)
+            {
+                restrict_labels(&mut Arc::make_mut(&mut entry.relation.table).columns[position], labels);
+            }
+        }
+        for table in tables {
+            self.unread_checks.remove(table);
+        }
+        Ok(true)
+    }
+}
+
+/// New entries, each with whether its checks may list labels.
+type Fresh = FxHashMap<TableId, (Entry, bool)>;
+
+fn read_entries<S: Source>(source: &mut S, versions: &BTreeMap<TableId, i64>) -> Result<Fresh, S::Error> {
+    let ids: Vec<TableId> = versions.keys().copied().collect();
+    let rows: Vec<RelationRow> = rows_for(source, RELATIONS, &ids)?;
+    let types = read_types(source, rows.iter().flat_map(RelationRow::type_keys))?;
+    let entries = rows.into_iter().map(|row| {
+        let (id, may_list_labels, user_types) = (row.id, row.may_list_labels, row.user_types(&types));
+        (
+            id,
+            (
+                Entry { version: versions[&id], user_types, relation: row.into_relation(&types) },
+                may_list_labels,
+            ),
+        )
+    });
+    Ok(entries.collect())
+}
+
+fn read_types<S: Source>(source: &mut S, keys: impl Iterator<Item = TypeKey>) -> Result<Types, S::Error> {
+    let keys: BTreeSet<TypeKey> = keys.collect();
+    if keys.is_empty() {
+        return Ok(Types::default());
+    }
+    let rows: Vec<TypeRow> = parse(source.rows(TYPES, Some(&serde_json::to_string(&keys)?))?)?;
+    Ok(rows.into_iter().map(|row| (row.key, Arc::new(row))).collect())
+}
