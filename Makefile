@@ -13,6 +13,7 @@ CARGO_FLAGS = --release --workspace $(if $(filter 15,$(PG_MAJOR)),,--no-default-
 
 PYTHON := $(GRASP_VENV)/bin/python
 PYTHON_READY := $(if $(filter .venv,$(GRASP_VENV)),.venv/ready)
+NODE_READY := examples/node/node_modules/.package-lock.json
 sources = $(shell git ls-files --cached --others --exclude-standard $(1))
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
@@ -40,7 +41,7 @@ test: test-rust test-server ## Run every test
 test-rust: needs-build $(GRASP_ONNXRUNTIME) ## Run the tests that need no server
 	cargo test $(CARGO_FLAGS)
 
-test-server: stage needs-test needs-package $(PYTHON_READY) ## Run the tests that need a server; PYTEST_FLAGS selects some
+test-server: stage needs-test needs-package $(PYTHON_READY) $(NODE_READY) ## Run those that do; PYTEST_FLAGS selects
 	$(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 test-llm: stage $(PYTHON_READY) ## Optional: test grasp_sql against a real local LLM server
@@ -73,7 +74,7 @@ package: stage needs-package ## Write a .deb and a tarball for PG_CONFIG into di
 	scripts/package.sh $(STAGE) dist
 
 load: stage needs-test $(PYTHON_READY) ## Run the load test; LOAD_FLAGS=--help lists its options
-	PYTHONPATH=tests $(PYTHON) -m bench.load $(LOAD_FLAGS)
+	PYTHONPATH=tests:bench $(PYTHON) -m load $(LOAD_FLAGS)
 
 clean: ## Remove build/ and dist/
 	rm -rf build dist
@@ -97,6 +98,10 @@ $(GRASP_ONNXRUNTIME): packaging/onnxruntime.txt
 
 build/runtime-gpu/libonnxruntime.so: packaging/onnxruntime-gpu.txt
 	scripts/fetch-runtime.sh $< $(@D)
+
+$(NODE_READY): examples/node/package.json
+	npm install --silent --no-package-lock --no-audit --prefix $(<D)
+	touch $@
 
 .venv/ready: tests/requirements.txt
 build/dequantize/ready: packaging/dequantize.txt

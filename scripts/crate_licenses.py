@@ -10,6 +10,7 @@ from typing import Any
 LICENSE_FILE = re.compile(
     r"(licen[cs]e|copying|copyright|notice|unlicense)(?!.*\.(rs|py|c|h)$)", re.IGNORECASE
 )
+README_SECTION = re.compile(r"^#+ Licen[cs]e\s*$(.*?)(?=^#|\Z)", re.MULTILINE | re.DOTALL)
 
 
 def linked_crates() -> list[dict[str, Any]]:
@@ -27,16 +28,27 @@ def linked_crates() -> list[dict[str, Any]]:
     return [crate for crate in metadata["packages"] if crate["id"] in reached - ours]
 
 
+def notices(crate: dict[str, Any]) -> list[str]:
+    # Some crates bundle C code, whose licences lie deeper.
+    paths = sorted(path for path in Path(crate["manifest_path"]).parent.rglob("*") if path.is_file())
+    if files := [path.read_text(errors="replace") for path in paths if LICENSE_FILE.match(path.name)]:
+        return files
+    readmes = [path.read_text(errors="replace") for path in paths if path.name == "README.md"]
+    authors = ", ".join(crate["authors"]) or f"the authors of {crate['name']}"
+    summary = (
+        f"Copyright {authors}. Licensed under {crate['license']}, whose text stands elsewhere in this file."
+    )
+    return [summary, *(section for readme in readmes for section in README_SECTION.findall(readme))]
+
+
 def main() -> None:
     print("The Rust standard library: MIT OR Apache-2.0, https://github.com/rust-lang/rust")
     crates_by_text: dict[str, list[str]] = defaultdict(list)
     for crate in linked_crates():
         name = f"{crate['name']} {crate['version']}"
         print(f"{name}: {crate['license'] or 'see below'}, {crate['repository'] or 'https://crates.io'}")
-        # Some crates bundle C code, whose licences lie deeper.
-        for path in sorted(Path(crate["manifest_path"]).parent.rglob("*")):
-            if path.is_file() and LICENSE_FILE.match(path.name):
-                crates_by_text[path.read_text(errors="replace").strip()].append(name)
+        for text in notices(crate):
+            crates_by_text[text.strip()].append(name)
     for text, names in crates_by_text.items():
         print(f"\n{'=' * 80}\n{', '.join(dict.fromkeys(names))}\n{'=' * 80}\n\n{text}")
 

@@ -10,6 +10,7 @@ from psycopg import sql
 
 from harness import Cluster, Install
 from harness.cluster import clean_environment
+from harness.sample import SAMPLE
 
 DATABASE_NUMBERS = itertools.count(1)
 
@@ -38,8 +39,11 @@ def cluster(install):
 
 
 @pytest.fixture
-def new_cluster(install):
-    """Makes a server for this test alone: `new_cluster(port=..., ssl="on")` takes settings."""
+def new_cluster(install, new_install):
+    """Makes a server for this test alone: `new_cluster(port=..., ssl="on")` takes settings.
+
+    It depends on `new_install` so that servers stop before their files go.
+    """
     clusters = []
 
     def make(install=install, start=True, **settings):
@@ -119,6 +123,27 @@ def connect(cluster, dbname):
 def db(connect):
     """A superuser's autocommit connection to this test's database."""
     return connect()
+
+
+@pytest.fixture
+def sample(db):
+    """`db`, holding the demo's database."""
+    db.execute(SAMPLE)
+    return db
+
+
+@pytest.fixture
+def new_install():
+    """Makes an install that this test may change."""
+    installs = []
+
+    def make(pg_config=None):
+        installs.append(Install(pg_config))
+        return installs[-1]
+
+    yield make
+    for install in installs:
+        install.remove()
 
 
 @pytest.fixture(scope="session")

@@ -95,7 +95,7 @@ class Cluster:
     def _run(
         self, command: list[object], check: bool = True, **options: Any
     ) -> subprocess.CompletedProcess[str]:
-        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 300}
+        defaults: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 300}
         result = subprocess.run(list(map(str, command)), text=True, **defaults | options)
         if check and result.returncode != 0:
             raise RuntimeError(f"{command} failed:\n{result.stdout}{result.stderr}{self.log_text()[-2000:]}")
