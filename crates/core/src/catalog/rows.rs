@@ -9,7 +9,7 @@ use std::sync::Arc;
 /// A type's OID and modifier.
 pub type TypeKey = (u32, i32);
 pub type Types = FxHashMap<TypeKey, Arc<TypeRow>>;
-type ColumnNumber = i16;
+pub type ColumnNumber = i16;
 
 /// PostgreSQL's `FirstNormalObjectId`: no DDL changes a type below it.
 const FIRST_USER_OID: u32 = 16384;
@@ -45,13 +45,14 @@ struct ForeignKeyRow {
 #[derive(Deserialize)]
 pub struct RelationRow {
     pub id: TableId,
+    pub version: i64,
     schema: String,
     name: String,
     kind: TableKind,
     columns: Option<Vec<ColumnRow>>,
     /// By column number; 0 is the table.
     comments: Option<FxHashMap<ColumnNumber, String>>,
-    parents: Vec<TableId>,
+    parents: Option<Vec<TableId>>,
     partition_key: Option<Vec<ColumnNumber>>,
     primary_key: Option<Vec<ColumnNumber>>,
     foreign_keys: Option<Vec<ForeignKeyRow>>,
@@ -61,6 +62,13 @@ pub struct RelationRow {
 impl RelationRow {
     pub fn type_keys(&self) -> impl Iterator<Item = TypeKey> {
         self.columns.iter().flatten().map(|column| (column.type_id, column.type_modifier))
+    }
+
+    /// In the order of the relation's columns.
+    pub fn column_numbers(&self) -> Vec<ColumnNumber> {
+        let mut numbers: Vec<_> = self.columns.iter().flatten().map(|column| column.number).collect();
+        numbers.sort_unstable();
+        numbers
     }
 
     /// The column types that DDL can rename or change.
@@ -105,7 +113,7 @@ impl RelationRow {
             partition_key,
             foreign_keys,
         };
-        Relation { table: Arc::new(table), parents: self.parents }
+        Relation { table: Arc::new(table), parents: self.parents.unwrap_or_default() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A copy of the catalog that rereads only what has changed.
 
-use super::rows::{RelationRow, TypeKey, TypeRow, Types};
+use super::rows::{ColumnNumber, RelationRow, TypeKey, TypeRow, Types};
 use super::source::{Source, array_literal, parse, rows_for};
 use super::{Relation, check_labels, restrict_labels};
 use crate::{ForeignKey, TableId};
@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+const MEMBERS: &str = include_str!("../../../../sql/queries/members.sql");
 const VERSIONS: &str = include_str!("../../../../sql/queries/versions.sql");
 const RELATIONS: &str = include_str!("../../../../sql/queries/relations.sql");
 const TYPES: &str = include_str!("../../../../sql/queries/types.sql");
@@ -48,7 +49,20 @@ pub struct Snapshot {
 struct Entry {
     version: i64,
     relation: Relation,
+    column_numbers: Vec<ColumnNumber>,
     user_types: Vec<Arc<TypeRow>>,
+}
+
+impl Entry {
+    fn new(row: RelationRow, types: &Types) -> Self {
+        let (version, column_numbers, user_types) =
+            (row.version, row.column_numbers(), row.user_types(types));
+        Self { version, relation: row.into_relation(types), column_numbers, user_types }
+    }
+
+    fn column_number(&self, name: &str) -> Option<ColumnNumber> {
+        self.relation.table.column_position(name).map(|position| self.column_numbers[position])
+    }
 }
 
 impl Snapshot {
@@ -68,27 +82,25 @@ impl Snapshot {
     /// Catches up with `changes`, and returns how many relations it read or dropped.
     /// After an error, call it again with the same changes.
     pub fn refresh<S: Source>(&mut self, source: &mut S, changes: &Changes) -> Result<usize, S::Error> {
-        let suspects: Vec<TableId> = changes.relations.iter().copied().collect();
-        let versions: Vec<(TableId, i64)> = match changes.everything {
-            true => parse(source.rows(VERSIONS, None)?)?,
-            false => rows_for(source, VERSIONS, &suspects)?,
-        };
-        let mut versions: BTreeMap<TableId, i64> = versions.into_iter().collect();
-        let mut gone = if changes.everything { self.entries.keys().copied().collect() } else { suspects };
-        gone.retain(|id| self.entries.contains_key(id) && !versions.contains_key(id));
-
-        versions.retain(|id, version| self.entries.get(id).is_none_or(|entry| entry.version != *version));
-        if changes.everything || changes.types {
-            for (id, version) in self.users_of_changed_types(source)? {
-                versions.entry(id).or_insert(version);
+        let (mut touched, members) = self.suspects(source, changes)?;
+        let (known, mut stale): (Vec<TableId>, Vec<TableId>) =
+            members.iter().partition(|id| self.entries.contains_key(id));
+        for (id, version) in rows_for::<(TableId, i64), S>(source, VERSIONS, &known)? {
+            match self.entries[&id].version == version {
+                true => _ = touched.remove(&id),
+                false => stale.push(id),
             }
         }
-        let mut fresh = read_entries(source, &versions)?;
-        let mut referrers = self.referrers_of_moved_columns(&fresh);
-        referrers.retain(|id, _| !versions.contains_key(id) && gone.binary_search(id).is_err());
+        // What is left of the suspects has changed or is gone.
+        if changes.everything || changes.types {
+            stale.extend(self.users_of_changed_types(source)?.into_iter().filter(|id| !touched.contains(id)));
+        }
+        let mut fresh = read_entries(source, &stale)?;
+        let mut referrers = self.referrers_of_renamed_columns(&fresh);
+        referrers.retain(|id| !touched.contains(id));
         fresh.extend(read_entries(source, &referrers)?);
 
-        let mut touched: BTreeSet<TableId> = gone.into_iter().chain(fresh.keys().copied()).collect();
+        touched.extend(fresh.keys());
         for id in &touched {
             self.entries.remove(id);
             self.unread_checks.remove(id);
@@ -111,38 +123,45 @@ impl Snapshot {
         Ok(touched.len())
     }
 
+    /// The entries that `changes` puts in doubt, and those of its relations that exist now.
+    fn suspects<S: Source>(
+        &self,
+        source: &mut S,
+        changes: &Changes,
+    ) -> Result<(BTreeSet<TableId>, Vec<TableId>), S::Error> {
+        if changes.everything {
+            return Ok((self.entries.keys().copied().collect(), parse(source.rows(MEMBERS, None)?)?));
+        }
+        let ids: Vec<TableId> = changes.relations.iter().copied().collect();
+        let members = rows_for(source, MEMBERS, &ids)?;
+        Ok((ids.into_iter().filter(|id| self.entries.contains_key(id)).collect(), members))
+    }
+
     fn user_types(&self) -> impl Iterator<Item = &Arc<TypeRow>> {
         self.entries.values().flat_map(|entry| &entry.user_types)
     }
 
-    fn users_of_changed_types<S: Source>(&self, source: &mut S) -> Result<BTreeMap<TableId, i64>, S::Error> {
+    fn users_of_changed_types<S: Source>(&self, source: &mut S) -> Result<Vec<TableId>, S::Error> {
         let types = read_types(source, self.user_types().map(|row| row.key))?;
-        Ok(self.versions_where(|entry| entry.user_types.iter().any(|row| types.get(&row.key) != Some(row))))
+        Ok(self.ids_where(|entry| entry.user_types.iter().any(|row| types.get(&row.key) != Some(row))))
     }
 
     /// A foreign key holds the names of the columns that it references, and renaming one of those
     /// leaves the version of the key's own table as it was.
-    fn referrers_of_moved_columns(&self, fresh: &Fresh) -> BTreeMap<TableId, i64> {
+    fn referrers_of_renamed_columns(&self, fresh: &Fresh) -> Vec<TableId> {
         if fresh.is_empty() {
-            return BTreeMap::new();
+            return Vec::new();
         }
-        let has_moved = |key: &ForeignKey| {
-            fresh.get(&key.ref_table).is_some_and(|(new, _)| {
-                self.relation(key.ref_table).is_some_and(|old| {
-                    let (old, new) = (&old.table, &new.relation.table);
-                    key.ref_columns.iter().any(|name| old.column_position(name) != new.column_position(name))
-                })
+        let is_renamed = |key: &ForeignKey| {
+            fresh.get(&key.ref_table).zip(self.entries.get(&key.ref_table)).is_some_and(|((new, _), old)| {
+                key.ref_columns.iter().any(|name| old.column_number(name) != new.column_number(name))
             })
         };
-        self.versions_where(|entry| entry.relation.table.foreign_keys.iter().any(has_moved))
+        self.ids_where(|entry| entry.relation.table.foreign_keys.iter().any(is_renamed))
     }
 
-    fn versions_where(&self, wanted: impl Fn(&Entry) -> bool) -> BTreeMap<TableId, i64> {
-        self.entries
-            .iter()
-            .filter(|(_, entry)| wanted(entry))
-            .map(|(&id, entry)| (id, entry.version))
-            .collect()
+    fn ids_where(&self, wanted: impl Fn(&Entry) -> bool) -> Vec<TableId> {
+        self.entries.iter().filter(|(_, entry)| wanted(entry)).map(|(&id, _)| id).collect()
     }
 
     /// Adds the labels that the tables' checks list; false if one of the tables is locked.
@@ -168,19 +187,12 @@ impl Snapshot {
 /// New entries, each with whether its checks may list labels.
 type Fresh = FxHashMap<TableId, (Entry, bool)>;
 
-fn read_entries<S: Source>(source: &mut S, versions: &BTreeMap<TableId, i64>) -> Result<Fresh, S::Error> {
-    let ids: Vec<TableId> = versions.keys().copied().collect();
-    let rows: Vec<RelationRow> = rows_for(source, RELATIONS, &ids)?;
+fn read_entries<S: Source>(source: &mut S, ids: &[TableId]) -> Result<Fresh, S::Error> {
+    let rows: Vec<RelationRow> = rows_for(source, RELATIONS, ids)?;
     let types = read_types(source, rows.iter().flat_map(RelationRow::type_keys))?;
     let entries = rows.into_iter().map(|row| {
-        let (id, may_list_labels, user_types) = (row.id, row.may_list_labels, row.user_types(&types));
-        (
-            id,
-            (
-                Entry { version: versions[&id], user_types, relation: row.into_relation(&types) },
-                may_list_labels,
-            ),
-        )
+        let (id, may_list_labels) = (row.id, row.may_list_labels);
+        (id, (Entry::new(row, &types), may_list_labels))
     });
     Ok(entries.collect())
 }
