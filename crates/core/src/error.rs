@@ -32,8 +32,12 @@ impl Error {
             Self::Model { .. } | Self::Inference(_) => {
                 "Reinstall grasp or correct the model path. The rules engine needs no model.".into()
             }
-            Self::Runtime { .. } => "Reinstall grasp, or name an ONNX Runtime library of version 1.21 or later.".into(),
-            Self::Device(_) => "Run \"make install-cuda\" on a machine with an NVIDIA GPU, or use the cpu device.".into(),
+            Self::Runtime { .. } => {
+                "Reinstall grasp, or name an ONNX Runtime library of version 1.21 or later.".into()
+            }
+            Self::Device(_) => {
+                "Run \"make install-cuda\" on a machine with an NVIDIA GPU, or use the cpu device.".into()
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A question and its options.
 
-use crate::{Error, Result, TableId, ValueMatch};
+use crate::{Error, Result, RuleLayers, TableId, ValueMatch};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
@@ -23,11 +23,23 @@ pub struct Request<'a> {
     pub max_depth: i32,
     /// Cell values found in the question by a [`crate::ValueProbe`]. Column labels need none.
     pub values: Vec<ValueMatch>,
+    pub rule_layers: RuleLayers,
+    /// A position in [`crate::Index::examples`] that must not count as evidence.
+    pub left_out_example: Option<usize>,
 }
 
 impl<'a> Request<'a> {
     pub fn new(question: &'a str) -> Self {
-        Self { question, max_tables: DEFAULT_MAX_TABLES, margin: None, include: Vec::new(), max_depth: 0, values: Vec::new() }
+        Self {
+            question,
+            max_tables: DEFAULT_MAX_TABLES,
+            margin: None,
+            include: Vec::new(),
+            max_depth: 0,
+            values: Vec::new(),
+            rule_layers: RuleLayers::All,
+            left_out_example: None,
+        }
     }
 
     /// [`crate::prune`] checks too; call this to refuse bad input before doing any work.
@@ -44,7 +56,11 @@ impl<'a> Request<'a> {
     }
 }
 
-pub fn check_range<T: PartialOrd + Display>(name: &'static str, value: T, range: RangeInclusive<T>) -> Result<()> {
+pub fn check_range<T: PartialOrd + Display>(
+    name: &'static str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<()> {
     if range.contains(&value) {
         return Ok(());
     }
