@@ -1,0 +1,22 @@
+//! The PostgreSQL extension. Its SQL objects are declared in `sql/objects`.
+
+mod api;
+mod call;
+mod catalog;
+mod error;
+mod glossary;
+mod model;
+mod notify;
+mod pg;
+mod settings;
+mod values;
+
+use pgrx::prelude::*;
+
+pgrx::pg_module_magic!();
+
+#[pg_guard]
+pub extern "C-unwind" fn _PG_init() {
+    settings::define();
+    settings::reserve_prefix();
+}
