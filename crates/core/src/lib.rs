@@ -2,6 +2,7 @@
 
 mod answer;
 pub mod catalog;
+pub mod context;
 mod error;
 mod evaluate;
 mod examples;
