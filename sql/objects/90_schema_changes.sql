@@ -33,8 +33,7 @@ LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
     -- This runs on all DDL, so it leaves early and spares the cost of a SET clause. Every name is
     -- qualified instead.
-    IF pg_catalog.current_setting('grasp.notify', true) IS NULL
-       OR pg_catalog.current_setting('grasp.notify', true) OPERATOR(pg_catalog.=) 'off' THEN
+    IF coalesce(pg_catalog.current_setting('grasp.notify', true) OPERATOR(pg_catalog.=) 'off', true) THEN
         RETURN;
     END IF;
     BEGIN

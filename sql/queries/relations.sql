@@ -40,9 +40,10 @@ FROM (
                    SELECT (SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = number)
                    FROM unnest(confkey) number
                ))) FILTER (WHERE contype = 'f') AS foreign_keys,
-               -- Only a check that holds a string can list labels.
+               -- Only a check that holds a string or a list can list labels.
                count(*) FILTER (WHERE contype = 'c' AND cardinality(conkey) = 1
-                                AND conbin::text LIKE '%:constbyval false%') > 0 AS may_list_labels
+                                AND conbin::text LIKE ANY (ARRAY['%:constbyval false%', '%{SCALARARRAYOPEXPR %']))
+                   > 0 AS may_list_labels
         FROM pg_constraint WHERE conrelid = c.oid
     ) k
 ) relation
