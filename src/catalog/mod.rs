@@ -69,16 +69,10 @@ impl Catalog {
         if !std::mem::take(&mut self.is_current) {
             changes = Changes::everything();
         }
-        if changes.everything
-            || changes.roles
-            || changes.relations.iter().any(|&id| self.snapshot.relation(id).is_some())
-        {
-            self.views.doubt_all();
-        }
-        for (_, privileges) in &mut self.roles {
-            privileges.forget(&changes);
-        }
         let read = self.snapshot.refresh(&mut Backend, &changes).or_raise();
+        for (_, privileges) in &mut self.roles {
+            privileges.doubt(&changes, &self.snapshot);
+        }
         if read > 0 || changes.everything {
             self.relations_read += read;
             self.watched_types = WatchedTypes::new(self.snapshot.watched_types());
@@ -93,15 +87,17 @@ impl Catalog {
 
     fn view(&mut self, role: Oid, selection: &Selection) -> Rc<View> {
         let scope = selection.scope(&self.snapshot);
-        if let Some(view) = self.views.get(role, &scope) {
-            return view;
-        }
         let known =
             self.roles.iter().position(|(id, _)| *id == role).map(|position| self.roles.remove(position));
         self.roles.insert(0, known.unwrap_or((role, Privileges::default())));
         self.roles.truncate(MAX_VIEWS);
         let privileges = &mut self.roles[0].1;
-        privileges.complete(&mut Backend, &self.snapshot).or_raise();
+        if privileges.complete(&mut Backend, &self.snapshot).or_raise() {
+            self.views.doubt_all();
+        }
+        if let Some(view) = self.views.get(role, &scope) {
+            return view;
+        }
 
         let mut visible = visible(self.snapshot.relations(), |id| privileges.access(id), &scope);
         glossary::attach(&mut visible, &self.snapshot);

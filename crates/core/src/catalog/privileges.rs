@@ -28,31 +28,50 @@ impl Access {
 }
 
 #[derive(Default)]
-pub struct Privileges(FxHashMap<TableId, Access>);
+pub struct Privileges {
+    access: FxHashMap<TableId, Access>,
+    /// The relations to ask about again; `None` means all.
+    in_doubt: Option<BTreeSet<TableId>>,
+}
 
 impl Privileges {
     pub fn access(&self, relation: TableId) -> &Access {
-        self.0.get(&relation).unwrap_or(&Access::None)
+        self.access.get(&relation).unwrap_or(&Access::None)
     }
 
-    /// Drops whatever `changes` puts in doubt.
-    pub fn forget(&mut self, changes: &Changes) {
+    /// Notes `changes`, which `snapshot` has already caught up with.
+    pub fn doubt(&mut self, changes: &Changes, snapshot: &Snapshot) {
         if changes.everything || changes.roles {
-            self.0.clear();
+            self.in_doubt = None;
         }
-        for relation in &changes.relations {
-            self.0.remove(relation);
+        let Some(in_doubt) = &mut self.in_doubt else { return };
+        for &id in &changes.relations {
+            if snapshot.relation(id).is_some() {
+                in_doubt.insert(id);
+            } else {
+                in_doubt.remove(&id);
+                self.access.remove(&id);
+            }
         }
     }
 
-    /// Asks the server, as the role, about each relation that is not known yet.
-    pub fn complete<S: Source>(&mut self, source: &mut S, snapshot: &Snapshot) -> Result<(), S::Error> {
-        let unknown: Vec<TableId> = snapshot
-            .relations()
-            .map(|relation| relation.table.id)
-            .filter(|id| !self.0.contains_key(id))
-            .collect();
-        self.0.extend(rows_for::<(TableId, Access), S>(source, PRIVILEGES, &unknown)?);
-        Ok(())
+    /// Asks the server, as the role, about whatever is new or in doubt; true if an answer differs.
+    pub fn complete<S: Source>(&mut self, source: &mut S, snapshot: &Snapshot) -> Result<bool, S::Error> {
+        let ids: Vec<TableId> = match &self.in_doubt {
+            Some(ids) => ids.iter().copied().collect(),
+            None => snapshot.relations().map(|relation| relation.table.id).collect(),
+        };
+        let mut answers: FxHashMap<TableId, Access> =
+            rows_for(source, PRIVILEGES, &ids)?.into_iter().collect();
+        if self.in_doubt.replace(BTreeSet::new()).is_none() {
+            self.access.retain(|&id, _| snapshot.relation(id).is_some());
+        }
+        let mut differs = false;
+        for id in ids {
+            let access = answers.remove(&id).unwrap_or(Access::None);
+            differs |= self.access.get(&id) != Some(&access);
+            self.access.insert(id, access);
+        }
+        Ok(differs)
     }
 }

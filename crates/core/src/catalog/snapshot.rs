@@ -14,6 +14,8 @@ const RELATIONS: &str = include_str!("../../../../sql/queries/relations.sql");
 const TYPES: &str = include_str!("../../../../sql/queries/types.sql");
 const CHECKS: &str = include_str!("../../../../sql/queries/checks.sql");
 
+/// A process seldom gives back the memory of a large result, so relations are read in batches.
+const RELATIONS_AT_ONCE: usize = 400;
 /// Tables whose checks are read at once; each holds a slot in the server's lock table meanwhile.
 const LOCKS_AT_ONCE: usize = 32;
 
@@ -188,13 +190,16 @@ impl Snapshot {
 type Fresh = FxHashMap<TableId, (Entry, bool)>;
 
 fn read_entries<S: Source>(source: &mut S, ids: &[TableId]) -> Result<Fresh, S::Error> {
-    let rows: Vec<RelationRow> = rows_for(source, RELATIONS, ids)?;
-    let types = read_types(source, rows.iter().flat_map(RelationRow::type_keys))?;
-    let entries = rows.into_iter().map(|row| {
-        let (id, may_list_labels) = (row.id, row.may_list_labels);
-        (id, (Entry::new(row, &types), may_list_labels))
-    });
-    Ok(entries.collect())
+    let mut fresh = Fresh::default();
+    for ids in ids.chunks(RELATIONS_AT_ONCE) {
+        let rows: Vec<RelationRow> = rows_for(source, RELATIONS, ids)?;
+        let types = read_types(source, rows.iter().flat_map(RelationRow::type_keys))?;
+        for row in rows {
+            let (id, may_list_labels) = (row.id, row.may_list_labels);
+            fresh.insert(id, (Entry::new(row, &types), may_list_labels));
+        }
+    }
+    Ok(fresh)
 }
 
 fn read_types<S: Source>(source: &mut S, keys: impl Iterator<Item = TypeKey>) -> Result<Types, S::Error> {
