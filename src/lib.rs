@@ -17,6 +17,7 @@ pgrx::pg_module_magic!();
 
 #[pg_guard]
 pub extern "C-unwind" fn _PG_init() {
-    settings::define();
-    settings::reserve_prefix();
+    settings::register(|| {
+        settings::define();
+    });
 }

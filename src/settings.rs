@@ -1,7 +1,7 @@
 //! The `grasp.*` settings.
 
 use crate::error::SqlError;
-use crate::pg::text;
+use crate::pg::{connection_options, text};
 use grasp_core::catalog::Patterns;
 use grasp_core::{DEFAULT_MAX_TABLES, Device, MARGIN_RANGE, MAX_TABLES_RANGE};
 use pgrx::prelude::*;
@@ -9,6 +9,7 @@ use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, PostgresGucEnum};
 use std::ffi::{CString, OsString, c_void};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 /// The value of `grasp.margin` that stands for the model's own.
 const MODEL_MARGIN: f64 = -1.0;
@@ -33,6 +34,8 @@ static EXCLUDE: TextSetting = TextSetting::new(Some(c""));
 static MODEL_PATH: TextSetting = TextSetting::new(Some(c""));
 static ONNXRUNTIME_PATH: TextSetting = TextSetting::new(Some(c""));
 static DEVICE: GucSetting<DeviceName> = GucSetting::<DeviceName>::new(DeviceName::Cpu);
+
+static DISPLACED: OnceLock<Option<String>> = OnceLock::new();
 
 pub fn define() {
     GucRegistry::define_int_guc(
@@ -109,9 +112,23 @@ pub fn define() {
     );
 }
 
-/// Makes a misspelt `grasp.*` an error. Every setting must be defined first.
-pub fn reserve_prefix() {
+/// Runs `define_all`, after which a misspelt `grasp.*` is an error.
+pub fn register(define_all: impl FnOnce()) {
+    DISPLACED.get_or_init(|| connection_options::displaced_by(define_all));
     unsafe { pg_sys::MarkGUCPrefixReserved(c"grasp".as_ptr()) }
+}
+
+/// Refuses to work in a connection that has lost one of the DBA's settings.
+pub fn check_policy_stands() {
+    if let Some(Some(name)) = DISPLACED.get() {
+        SqlError::new(
+            PgSqlErrorCode::ERRCODE_INSUFFICIENT_PRIVILEGE,
+            format!("the connection option for {name} was refused"),
+        )
+        .detail("It is invalid, or only a superuser may set it.")
+        .hint("Connect again without the option.")
+        .raise()
+    }
 }
 
 #[pg_guard]

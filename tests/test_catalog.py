@@ -150,7 +150,8 @@ def test_extension_objects_are_left_out_and_geometry_shows_its_subtype(db):
 def test_spatial_joins_run_when_postgis_is_off_the_path(db):
     db.execute("""
         CREATE SCHEMA "Gis"; CREATE EXTENSION postgis SCHEMA "Gis";
-        CREATE TABLE shop (spot "Gis".geometry(Point, 4326)); CREATE TABLE park (shape "Gis".geometry(Polygon, 3857));
+        CREATE TABLE shop (spot "Gis".geometry(Point, 4326));
+        CREATE TABLE park (shape "Gis".geometry(Polygon, 3857));
     """)
     answer = prune(db, "shops inside a park")
     assert columns(answer, "shop")["spot"]["type"] == '"Gis".geometry(Point,4326)'
@@ -174,7 +175,8 @@ def test_composite_keys_and_dropped_columns(db):
 def test_labels_come_from_enums_domains_and_checks(db):
     db.execute(r"""
         CREATE TYPE tier AS ENUM ('GOLD', 'SILVER', 'TIN'); CREATE DOMAIN tiers AS tier[];
-        CREATE DOMAIN size AS varchar(9) CHECK (VALUE IN ('S', 'M', 'L')); CREATE DOMAIN small AS size CHECK (VALUE IN ('S', 'M'));
+        CREATE DOMAIN size AS varchar(9) CHECK (VALUE IN ('S', 'M', 'L'));
+        CREATE DOMAIN small AS size CHECK (VALUE IN ('S', 'M'));
         CREATE TABLE member (
             a tier, b tiers, c small[], "D d" varchar(9) CHECK ("D d" IN ('it''s', 'a\b')),
             e char(1) CHECK (e IS NULL OR e = ANY ('{x,y}')), f tier CHECK (f IN ('GOLD', 'TIN')),
@@ -237,7 +239,8 @@ def test_excluded_names_are_hidden_with_their_partitions_and_keys(db):
 def test_databases_that_are_not_utf8(new_database, connect, encoding, table, column):
     db = connect(new_database(f"ENCODING '{encoding}' LOCALE 'C'"), client_encoding="UTF8")
     db.execute(f"""
-        CREATE SCHEMA {table}; CREATE TABLE {table}.{table} ({column} text CHECK ({column} IN ('{table}', 'b')));
+        CREATE SCHEMA {table};
+        CREATE TABLE {table}.{table} ({column} text CHECK ({column} IN ('{table}', 'b')));
         COMMENT ON TABLE {table}.{table} IS '{column}'
     """)
     question = f"{table} {column}"

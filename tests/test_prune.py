@@ -128,6 +128,17 @@ def test_policy_settings_are_for_superusers(db, dbname, connect):
             analyst.execute(f"SET grasp.{setting}")
 
 
+def test_a_connection_option_does_not_undo_the_policy(db, dbname, connect):
+    db.execute(f"CREATE ROLE analyst LOGIN; ALTER DATABASE {dbname} SET grasp.exclude = '*'")
+    with pytest.raises(errors.InsufficientPrivilege, match="grasp.exclude"):
+        prune(connect(user="analyst", options="-c grasp.Exclude="), QUESTION, engine="rules")
+    assert (
+        prune(connect(user="analyst", options="-c grasp.max_tables=3"), QUESTION, engine="rules")["tables"]
+        == []
+    )
+    assert prune(connect(options="-c grasp.exclude="), QUESTION, engine="rules")["tables"]
+
+
 def test_status_and_refresh(db):
     before = prune(db, QUESTION)
     status = db.execute("SELECT grasp_status()").fetchone()[0]

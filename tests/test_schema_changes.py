@@ -92,7 +92,9 @@ def test_a_key_follows_the_column_that_it_references(db, other):
     assert joins(everything(db)) == {"book(writer) -> author(code)"}
 
 
-CHURN = "DO $$ BEGIN FOR n IN 1..{} LOOP CREATE TEMP TABLE t (a serial PRIMARY KEY, b text); DROP TABLE t; END LOOP; END $$"
+CHURN = """DO $$ BEGIN FOR n IN 1..{} LOOP
+    CREATE TEMP TABLE t (a serial PRIMARY KEY, b text); DROP TABLE t;
+END LOOP; END $$"""
 
 
 def test_only_what_changed_is_read_again(db, other):
@@ -146,7 +148,7 @@ def test_notify_is_opt_in_and_only_for_lasting_changes(db, other):
 STATEMENTS = """
     CREATE TABLE {t} (a int PRIMARY KEY, b text, c {type}); GRANT SELECT ON {t} TO reader
     CREATE TABLE {t} (a int PRIMARY KEY REFERENCES {u}, b text, c {type}); GRANT SELECT ON {t} TO crew
-    CREATE TABLE {t} (a int PRIMARY KEY, b text, c {type}) PARTITION BY LIST (a); GRANT SELECT ON {t} TO reader
+    CREATE TABLE {t} (a int PRIMARY KEY, b text, c {type}) PARTITION BY LIST (a); GRANT SELECT ON {t} TO crew
     CREATE TABLE {t} PARTITION OF {u} FOR VALUES IN ({n})
     CREATE TABLE {t} () INHERITS ({u}); GRANT SELECT ON {t} TO reader
     CREATE OR REPLACE VIEW {t} AS SELECT * FROM {u}; GRANT SELECT ON {t} TO reader

@@ -10,7 +10,7 @@ pub use views::View;
 
 use crate::error::OrRaise;
 use crate::pg::{PerBackend, per_backend};
-use crate::{glossary, values};
+use crate::{glossary, settings, values};
 use grasp_core::catalog::{Changes, Privileges, Snapshot, visible};
 use invalidation::WatchedTypes;
 use pgrx::pg_sys::{self, Oid};
@@ -37,6 +37,7 @@ thread_local! {
 
 /// What the current role may see of `selection` right now.
 pub fn view(selection: &Selection) -> Rc<View> {
+    settings::check_policy_stands();
     CATALOG.with(|catalog| {
         let mut catalog = catalog.borrow_mut();
         catalog.refresh();

@@ -1,6 +1,7 @@
 //! Safe wrappers around the server's C interface.
 
 pub mod arguments;
+pub mod connection_options;
 pub mod paths;
 pub mod spi;
 pub mod text;
