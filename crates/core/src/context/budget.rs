@@ -3,6 +3,8 @@
 use super::Format;
 use super::outline::Outline;
 use crate::Reason;
+use crate::words::{english::stem, split};
+use rustc_hash::FxHashSet;
 
 /// What is left when not even one table fits.
 const ALL_CUT: [&str; 2] = ["-- Truncated: all was cut.\n", "-- cut\n"];
@@ -57,6 +59,10 @@ fn cuts_in_order<'a>(outline: &Outline<'a>) -> Vec<Cut<'a>> {
     let Some((&best, others)) = worst_first.split_last() else { return Vec::new() };
     let (near_misses, others) = others.split_at(near_misses.min(others.len()));
 
+    let columns = columns_worst_first(outline, &worst_first);
+    let columns_of = |need| columns.iter().filter(move |it| it.need == need);
+    let cut_column = |it: &Candidate<'a>| Cut::Column(it.table, it.name);
+
     let mut cuts = Vec::new();
     for row in (0..tables.iter().map(|table| table.sample_rows).max().unwrap_or(0)).rev() {
         cuts.extend(
@@ -65,36 +71,65 @@ fn cuts_in_order<'a>(outline: &Outline<'a>) -> Vec<Cut<'a>> {
     }
     cuts.extend(outline.examples.iter().map(|_| Cut::Example));
     cuts.extend(worst_first.iter().map(|&at| Cut::Comments(at)));
-    cuts.extend(column_cuts(outline, &worst_first, |reason| reason == Reason::Margin));
+    cuts.extend(columns_of(Need::NearMiss).map(cut_column));
     cuts.extend(near_misses.iter().map(|&at| Cut::Table(at)));
-    cuts.extend(column_cuts(outline, &worst_first, |reason| reason == Reason::Included));
+    cuts.extend(columns_of(Need::CameWithTable).map(cut_column));
     cuts.extend(outline.values.iter().map(|_| Cut::Value));
     cuts.extend(outline.terms.iter().map(|_| Cut::Term));
     cuts.extend(others.iter().map(|&at| Cut::Table(at)));
-    cuts.extend(tables[best].columns.iter().rev().map(|shown| Cut::Column(best, &shown.column.name)));
+    cuts.extend(
+        columns_of(Need::Key).chain(columns_of(Need::Asked)).filter(|it| it.table == best).map(cut_column),
+    );
     cuts
 }
 
-/// Columns kept for a weak reason, lowest score first. Those that a key or a join uses stay.
-fn column_cuts<'a>(
-    outline: &Outline<'a>,
-    tables: &[usize],
-    is_weak: impl Fn(Reason) -> bool,
-) -> Vec<Cut<'a>> {
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    NearMiss,
+    CameWithTable,
+    Key,
+    Asked,
+}
+
+struct Candidate<'a> {
+    table: usize,
+    name: &'a str,
+    need: Need,
+    /// The model's score, then the share of the name's words that the question uses.
+    worth: (Option<f64>, f64),
+}
+
+fn columns_worst_first<'a>(outline: &Outline<'a>, tables: &[usize]) -> Vec<Candidate<'a>> {
+    let stems = |text: &str| split(text).iter().map(|word| stem(word)).collect::<FxHashSet<_>>();
+    let question = stems(outline.question);
+    let sides = outline.joins.iter().flat_map(|join| [&join.left, &join.right]);
+    let joined: FxHashSet<_> =
+        sides.flat_map(|side| side.columns.iter().map(|name| (side.id, name))).collect();
+    let terms =
+        outline.terms.iter().filter_map(|term| Some((term.target.table, term.target.column.as_ref()?)));
+    let linked: FxHashSet<_> =
+        terms.chain(outline.values.iter().map(|found| (found.id, &found.column))).collect();
+
     let mut columns = Vec::new();
     for &at in tables {
         let table = outline.tables[at].table;
-        let sides = outline.joins.iter().flat_map(|join| [&join.left, &join.right]);
-        let joined = sides.filter(|side| side.id == table.id).flat_map(|side| &side.columns);
-        let keys: Vec<_> = joined.chain(&table.primary_key).collect();
-        let weak = outline.tables[at].columns.iter().rev().filter(|shown| is_weak(shown.reason));
-        let spare = weak.filter(|shown| !keys.contains(&&shown.column.name));
-        columns.extend(
-            spare.map(|shown| (shown.score.unwrap_or(f64::MIN), Cut::Column(at, &shown.column.name))),
-        );
+        for shown in outline.tables[at].columns.iter().rev() {
+            let name = &shown.column.name;
+            let words = stems(name);
+            let share = words.intersection(&question).count() as f64 / words.len().max(1) as f64;
+            let need = match shown.reason {
+                Reason::Model | Reason::Example => Need::Asked,
+                _ if share == 1.0 || linked.contains(&(table.id, name)) => Need::Asked,
+                _ if joined.contains(&(table.id, name)) || table.primary_key.contains(name) => Need::Key,
+                Reason::Key => Need::Key,
+                Reason::Margin => Need::NearMiss,
+                _ => Need::CameWithTable,
+            };
+            columns.push(Candidate { table: at, name, need, worth: (shown.score, share) });
+        }
     }
-    columns.sort_by(|a, b| a.0.total_cmp(&b.0));
-    columns.into_iter().map(|(_, cut)| cut).collect()
+    columns.sort_by(|a, b| a.worth.partial_cmp(&b.worth).unwrap_or(std::cmp::Ordering::Equal));
+    columns
 }
 
 impl Cut<'_> {

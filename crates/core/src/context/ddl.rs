@@ -147,7 +147,7 @@ fn define_column(shown: &ShownTable, column: &Column, keys: &[Reference]) -> (St
         definition = format!("{definition} {}", references(key));
     }
     let remarks = [
-        matches!(declared, Declared::Opaque).then(|| format!("really {}", column.type_name)),
+        matches!(declared, Declared::Opaque).then(|| format!("actual type: {}", column.type_name)),
         notes::labels(column).filter(|_| !matches!(declared, Declared::Enum(_))),
         notes::column_comment(shown, column).map(text::prose),
     ];

@@ -16,6 +16,7 @@ pub(super) struct Outline<'a> {
     pub values: Vec<&'a ValueMatch>,
     pub terms: Vec<&'a Term>,
     pub examples: Vec<&'a Example>,
+    pub question: &'a str,
     pub status: Option<Status>,
     pub cut: bool,
 }
@@ -60,6 +61,7 @@ impl<'a> Outline<'a> {
             values: answer.values.iter().filter(|_| options.values).collect(),
             terms: answer.terms.iter().collect(),
             examples: answer.examples.iter().take(options.examples as usize).collect(),
+            question: &answer.question,
             status: Some(answer.status),
             ..Self::new(tables)
         }

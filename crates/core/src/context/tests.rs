@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
-    Column, Example, ForeignKey, Join, JoinKind, JoinSide, KeptColumn, KeptTable, Reason, Schema, Status,
-    Table, Thresholds,
+    Column, Engine, Example, ForeignKey, Join, JoinKind, JoinSide, KeptColumn, KeptTable, Reason, Request,
+    Schema, Status, Table, Thresholds, prune,
 };
 use std::sync::Arc;
 
@@ -116,7 +116,7 @@ CREATE TABLE crm.member ( -- 'it''s'
 CREATE TABLE public."Visit" (
   member_id integer REFERENCES crm.member (id),
   "group" character varying(9),
-  at text -- really slot
+  at text -- actual type: slot
 );
 -- rows (member_id, "group"): (7, 'it''s'), (8, NULL)
 -- Joins:
@@ -167,6 +167,24 @@ fn every_budget_is_kept_and_owned_up_to() {
             assert_eq!(text.contains("Joins"), text.contains("crm.member"), "{text}");
         }
     }
+}
+
+#[test]
+fn a_wide_table_loses_the_columns_that_nobody_asked_for() {
+    let mut columns: Vec<_> = (1..1600).map(|number| column(&format!("reading_{number}"), "real")).collect();
+    columns.push(column("unit_price", "real"));
+    let tables = [("meter", columns), ("site", vec![column("city", "text")])].into_iter().zip(1..);
+    let tables = tables
+        .map(|((name, columns), id)| Arc::new(Table { id, name: name.into(), columns, ..Table::default() }));
+    let index = Index::new(Schema { tables: tables.collect(), ..Schema::default() });
+    let request = Request::new("price of meters per site");
+    let answer = prune(&index, Engine::Rules, &request, &|| ()).unwrap();
+    let options = Options { max_tokens: Some(100), ..Options::default() };
+    let text = render(&index, &answer, &Samples::new(), &options).unwrap();
+    assert!(
+        text.contains("unit_price") && text.contains("TABLE site") && count_tokens(&text) <= 100,
+        "{text}"
+    );
 }
 
 #[test]
