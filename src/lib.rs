@@ -3,11 +3,13 @@
 mod api;
 mod call;
 mod catalog;
+mod check;
 mod error;
 mod glossary;
 mod model;
 mod notify;
 mod pg;
+mod prompt;
 mod settings;
 mod values;
 
@@ -19,5 +21,6 @@ pgrx::pg_module_magic!();
 pub extern "C-unwind" fn _PG_init() {
     settings::register(|| {
         settings::define();
+        prompt::settings::define();
     });
 }

@@ -24,7 +24,7 @@ enum DeviceName {
     Auto,
 }
 
-type TextSetting = GucSetting<Option<CString>>;
+pub type TextSetting = GucSetting<Option<CString>>;
 
 pub static MAX_TABLES: GucSetting<i32> = GucSetting::<i32>::new(DEFAULT_MAX_TABLES);
 pub static MATCH_VALUES: GucSetting<bool> = GucSetting::<bool>::new(true);
@@ -174,6 +174,6 @@ pub fn device() -> Device {
     }
 }
 
-fn path(setting: &TextSetting) -> Option<PathBuf> {
+pub fn path(setting: &TextSetting) -> Option<PathBuf> {
     setting.get().filter(|path| !path.is_empty()).map(|path| OsString::from_vec(path.into_bytes()).into())
 }
