@@ -1,5 +1,8 @@
 //! The `grasp` command. Each subcommand is a module with `Args` and `run`.
 
+mod dataset;
+mod eval;
+mod features;
 mod options;
 
 use anyhow::Result;
@@ -16,10 +19,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Eval(eval::Args),
+    Features(features::Args),
+}
 
 fn run(command: Command) -> Result<()> {
-    match command {}
+    match command {
+        Command::Eval(args) => eval::run(args),
+        Command::Features(args) => features::run(args),
+    }
 }
 
 fn main() -> ExitCode {

@@ -1,9 +1,9 @@
 //! The result of a call. Serializing an [`Answer`] gives the JSON of `grasp_prune`.
 
 use crate::{Example, TableId, TableKind, Term, ValueMatch};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Answer {
     pub question: String,
     pub status: Status,
@@ -25,7 +25,7 @@ pub struct Answer {
     pub examples: Vec<Example>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Ok,
@@ -35,7 +35,7 @@ pub enum Status {
 }
 
 /// Why something was kept. An earlier reason outranks a later one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     Model,
@@ -49,7 +49,7 @@ pub enum Reason {
     Margin,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct KeptTable {
     #[serde(skip)]
     pub id: TableId,
@@ -64,7 +64,7 @@ pub struct KeptTable {
     pub columns: Vec<KeptColumn>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct KeptColumn {
     pub name: String,
     #[serde(rename = "type")]
@@ -73,11 +73,11 @@ pub struct KeptColumn {
     pub reason: Reason,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comment: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum JoinKind {
     ForeignKey,
@@ -86,7 +86,7 @@ pub enum JoinKind {
     Spatial,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Join {
     pub kind: JoinKind,
     /// Quoted SQL over the two aliases.
@@ -95,7 +95,7 @@ pub struct Join {
     pub right: JoinSide,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct JoinSide {
     #[serde(skip)]
     pub id: TableId,
@@ -106,7 +106,7 @@ pub struct JoinSide {
 }
 
 /// Both are `None` for the rules engine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Thresholds {
     pub table: Option<f64>,
     pub column: Option<f64>,

@@ -4,7 +4,7 @@ use crate::question::{LONGEST_PHRASE, Question};
 use crate::words::{self, english};
 use crate::{Table, TableId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ const PARTIAL_RANK: u32 = 500;
 /// Spellings reported for one phrase in one column.
 const SPELLINGS: usize = 3;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct ValueMatch {
     #[serde(skip)]
     pub id: TableId,
