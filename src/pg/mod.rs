@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod connection_options;
+pub mod names;
 pub mod paths;
 pub mod spi;
 pub mod text;

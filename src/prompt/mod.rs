@@ -11,6 +11,7 @@ use crate::check::check;
 use crate::error::OrRaise;
 use crate::pg::arguments::Arguments;
 use crate::pg::text::to_text;
+use crate::values;
 use grasp_core::Answer;
 use grasp_core::context::{self, Options, Samples};
 use pgrx::pg_sys::FunctionCallInfo;
@@ -51,5 +52,11 @@ fn read_arguments(mut arguments: Arguments) -> Option<(Call, Options)> {
 }
 
 fn render(view: &View, answer: &Answer, options: &Options) -> String {
-    context::render(&view.index, answer, &Samples::new(), options).or_raise()
+    let sampled = answer.tables.iter().filter(|_| options.values && options.sample_rows > 0);
+    let samples = sampled.filter_map(|kept| {
+        let table = view.index.table(kept.id)?;
+        let columns = context::shown_columns(table, kept);
+        Some((kept.id, values::sample_rows(table, &columns, options.sample_rows as usize)))
+    });
+    context::render(&view.index, answer, &samples.collect::<Samples>(), options).or_raise()
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 pub mod catalog;
+pub mod cells;
 pub mod context;
 mod error;
 mod evaluate;
@@ -35,6 +36,7 @@ pub use metrics::Tally;
 pub use model::runtime::Device;
 pub use model::{Model, ModelInfo, ModelSource};
 pub use prune::{Engine, MAX_EXAMPLES, prune};
+pub use question::LONGEST_PHRASE;
 pub use request::*;
 pub use rules::RuleLayers;
 pub use schema::*;

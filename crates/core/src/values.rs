@@ -106,6 +106,11 @@ impl ValueSet {
         self.entries.is_empty()
     }
 
+    /// The set can match only a probe that has one of these.
+    pub fn key_hashes(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.entries.iter().map(|entry| entry.key_hash)
+    }
+
     pub fn heap_bytes(&self) -> usize {
         let names = self.columns.iter().map(|name| name.len() + size_of::<String>()).sum::<usize>();
         size_of::<Self>() + names + self.spellings.len() + self.entries.len() * size_of::<Entry>()
@@ -125,6 +130,10 @@ impl<'a> ValueProbe<'a> {
         let phrases =
             question.phrases().into_iter().rev().map(|phrase| (hash(&phrase.key), phrase.words)).collect();
         Self { question, phrases }
+    }
+
+    pub fn key_hashes(&self) -> impl Iterator<Item = u64> {
+        self.phrases.keys().copied()
     }
 
     pub fn find(&self, set: &ValueSet) -> Vec<ValueMatch> {
