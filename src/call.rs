@@ -54,7 +54,11 @@ pub struct Call {
 impl Call {
     /// Reads the eight arguments of `grasp_prune`; `None` if the question is NULL.
     pub fn read(arguments: &mut Arguments) -> Option<Self> {
-        let question = arguments.text()?;
+        Some(Self::read_options(arguments.text()?, arguments))
+    }
+
+    /// Reads the seven arguments that follow the question.
+    pub fn read_options(question: String, arguments: &mut Arguments) -> Self {
         let schemas = arguments.texts("schemas");
         let max_tables = arguments.scalar().unwrap_or(settings::MAX_TABLES.get());
         let margin = arguments.scalar().or_else(settings::margin);
@@ -62,20 +66,13 @@ impl Call {
         let exclude = arguments.relations("exclude_tables").unwrap_or_default();
         let engine = EngineName::parse(arguments.text().as_deref());
         let max_depth = arguments.scalar().unwrap_or(0);
-        Some(Self {
-            question,
-            selection: Selection { schemas, include, exclude },
-            max_tables,
-            margin,
-            engine,
-            max_depth,
-        })
+        let selection = Selection { schemas, include, exclude };
+        Self { question, selection, max_tables, margin, engine, max_depth }
     }
 
     /// The answer, and the view of the catalog that it refers to.
     pub fn prune(&self) -> (Rc<View>, Answer) {
-        let &Self { max_tables, margin, max_depth, .. } = self;
-        let mut request = Request { max_tables, margin, max_depth, ..Request::new(&self.question) };
+        let mut request = self.request(&self.question);
         request.validate().or_raise();
         let view = catalog::view(&self.selection);
         request.include = self.included(&view);
@@ -85,7 +82,13 @@ impl Call {
         (view, answer)
     }
 
-    fn included(&self, view: &View) -> Vec<TableId> {
+    /// This call's limits, for any question.
+    pub fn request<'a>(&self, question: &'a str) -> Request<'a> {
+        let &Self { max_tables, margin, max_depth, .. } = self;
+        Request { max_tables, margin, max_depth, ..Request::new(question) }
+    }
+
+    pub fn included(&self, view: &View) -> Vec<TableId> {
         // The messages give positions, since the role may have no right to the names.
         let listed = |(position, &id): (usize, &TableId)| {
             view.listed(id).unwrap_or_else(|| {

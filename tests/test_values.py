@@ -81,7 +81,8 @@ def test_every_kind_of_text_is_searched(db):
         CREATE DOMAIN title AS varchar(40);
         CREATE TABLE t (gone text, a title, b char(200), c text[], d citext, e name, f title[],
                         g text CHECK (g IN ('Lapis', 'Onyx')));
-        INSERT INTO t VALUES ('Zircon', 'Amber', 'Beryl', '{Coral,NULL,Agate}', 'Diamond', 'Emerald', '{Flint}');
+        INSERT INTO t
+        VALUES ('Zircon', 'Amber', 'Beryl', '{Coral,NULL,Agate}', 'Diamond', 'Emerald', '{Flint}');
         ALTER TABLE t DROP gone, ADD h text DEFAULT 'Garnet';
         CREATE MATERIALIZED VIEW m AS SELECT 'Jasper' AS a;
         CREATE MATERIALIZED VIEW unfilled AS SELECT 'Zircon' AS a WITH NO DATA;
@@ -363,7 +364,8 @@ def test_samples_are_short_and_run_no_function_of_the_tables_owner(db):
         CREATE TYPE geometry AS (x int);
         CREATE FUNCTION st_astext(geometry) RETURNS text LANGUAGE sql RETURN 'Planted';
         CREATE TABLE note (body text, day date, shape geometry, blob bytea, nothing int);
-        INSERT INTO note VALUES (repeat('long ', 1e6::int), '2020-02-03', ROW(1), repeat('x', 1e6::int)::bytea);
+        INSERT INTO note
+        VALUES (repeat('long ', 1e6::int), '2020-02-03', ROW(1), repeat('x', 1e6::int)::bytea);
         SET DateStyle = German;
     """)
     text = context(db, "notes")

@@ -80,7 +80,7 @@ impl Catalog {
             self.views.doubt_all();
         }
         values::forget(&changes);
-        if glossary::refresh(&changes, &self.snapshot) {
+        if glossary::refresh(&changes) {
             self.views.doubt_all();
         }
         self.is_current = true;
@@ -101,7 +101,7 @@ impl Catalog {
         }
 
         let mut visible = visible(self.snapshot.relations(), |id| privileges.access(id), &scope);
-        glossary::attach(&mut visible, &self.snapshot);
+        glossary::attach(&mut visible);
         self.views.insert(role, scope, visible)
     }
 }
