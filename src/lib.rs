@@ -8,6 +8,7 @@ mod error;
 mod glossary;
 mod model;
 mod notify;
+mod offered;
 mod pg;
 mod prompt;
 mod settings;

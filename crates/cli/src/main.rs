@@ -1,9 +1,19 @@
 //! The `grasp` command. Each subcommand is a module with `Args` and `run`.
 
+mod database;
 mod dataset;
+mod ddl;
 mod eval;
 mod features;
+mod input;
+mod mcp;
+mod names;
 mod options;
+mod prune;
+mod pruner;
+mod schema;
+mod server;
+mod terms;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -20,12 +30,21 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Answer a question from SQL files or a live server
+    Prune(prune::Args),
+    /// Serve the tools find_schema and describe_table to an agent, over stdio
+    Mcp(mcp::Args),
+    /// List every table that grasp sees, as JSON lines
+    Schema(schema::Args),
     Eval(eval::Args),
     Features(features::Args),
 }
 
 fn run(command: Command) -> Result<()> {
     match command {
+        Command::Prune(args) => prune::run(args),
+        Command::Mcp(args) => mcp::run(args),
+        Command::Schema(args) => schema::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Features(args) => features::run(args),
     }
@@ -37,11 +56,15 @@ fn main() -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    report(format_args!("error: {error:#}"));
-    if let Some(error) = error.downcast_ref::<grasp_core::Error>() {
-        report(format_args!("hint: {}", error.hint()));
-    }
+    report(describe_error(&error));
     ExitCode::FAILURE
+}
+
+fn describe_error(error: &anyhow::Error) -> String {
+    match error.downcast_ref::<grasp_core::Error>() {
+        Some(cause) => format!("error: {error:#}\nhint: {}", cause.hint()),
+        None => format!("error: {error:#}"),
+    }
 }
 
 /// Writes a line to standard error. `eprintln!` would panic if that is closed.

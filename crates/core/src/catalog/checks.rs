@@ -104,12 +104,14 @@ fn elements(array: &[Token]) -> Option<Vec<String>> {
     match array {
         [Token::Group(inner)] => elements(inner),
         [keyword, Token::Group(list)] if is_word(keyword, "array") => strings(list),
-        [Token::Text(literal)] => literal_elements(literal.strip_prefix('{')?.strip_suffix('}')?),
+        [Token::Text(literal)] => array_elements(literal),
         _ => None,
     }
 }
 
-fn literal_elements(list: &str) -> Option<Vec<String>> {
+/// The strings in a one-dimensional array's text, such as `{a,"b c"}`.
+pub fn array_elements(literal: &str) -> Option<Vec<String>> {
+    let list = literal.strip_prefix('{')?.strip_suffix('}')?;
     let (mut elements, mut element) = (Vec::new(), String::new());
     let (mut quoted, mut was_quoted) = (false, false);
     let mut characters = list.chars().chain([',']);

@@ -12,7 +12,7 @@ mod source;
 mod type_names;
 mod visibility;
 
-pub use checks::{check_labels, restrict_labels};
+pub use checks::{array_elements, check_labels, restrict_labels};
 pub use patterns::Patterns;
 pub use privileges::{Access, Privileges};
 pub use snapshot::{Changes, Snapshot};
