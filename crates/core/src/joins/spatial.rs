@@ -6,7 +6,7 @@ use crate::question::{Question, QuestionWord};
 use crate::scores::Scores;
 use crate::types::{SpatialKind, SpatialType, WGS84};
 use crate::words::english::is_among;
-use crate::{JoinKind, Reason, quote};
+use crate::{Column, JoinKind, Reason, quote};
 use std::collections::BTreeSet;
 
 const NEAR: &str =
@@ -25,6 +25,10 @@ const METRES: [(&str, f64); 5] = [
     ("ft foot feet", 0.3048),
     ("yd yard", 0.9144),
 ];
+const NUMBERS: &str = "zero one two three four five six seven eight nine ten";
+/// Shortly before a length, these make it the size of one thing and not the distance between two.
+const SIZES: &str =
+    "longer shorter taller higher lower wider deeper length height width depth elevation altitude";
 const ASSUMED_METRES: f64 = 1000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,8 +54,16 @@ fn relation(question: &Question) -> Option<Relation> {
 
 /// The first distance, such as "2.5 km" or "1,000-foot".
 fn metres(question: &Question) -> Option<f64> {
-    question.words.iter().find_map(|word| {
+    question.words.iter().enumerate().find_map(|(position, word)| {
         let (_, unit) = METRES.iter().find(|(names, _)| is_among(&word.key, names))?;
+        let is_size = question.words[..position].iter().rev().take(4).any(|it| is_among(&it.text, SIZES))
+            || question
+                .words
+                .get(position + 1)
+                .is_some_and(|it| is_among(&it.text, "long tall high wide deep"));
+        if is_size {
+            return None;
+        }
         let before = question.text[..word.span.start].trim_end_matches([' ', '-']);
         let number = before
             .rsplit(|letter: char| !letter.is_ascii_digit() && letter != '.' && letter != ',')
@@ -62,7 +74,8 @@ fn metres(question: &Question) -> Option<f64> {
             .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
         let amount = match before.rsplit(' ').next()? {
             "a" if before.ends_with("half a") => 0.5,
-            "a" | "one" => 1.0,
+            "a" => 1.0,
+            last if let Some(number) = NUMBERS.split(' ').position(|name| name == last) => number as f64,
             _ => number.replace(',', if has_thousands { "" } else { "." }).parse().ok()?,
         };
         Some((amount * unit * 1000.0f64).round() / 1000.0).filter(|metres| metres.is_finite())
@@ -111,8 +124,13 @@ pub(super) fn add_joins(
             relation => relation,
         };
         let key = Key { kind: JoinKind::Spatial, ..Key::inferred((a.0, a.1), (b.0, b.1)) };
+        let column = |(table, column, _): (usize, usize, _)| &index.tables()[table].columns[column];
         writer.add(&key, |left, right| {
-            sql.condition(relation, (left[0].clone(), a.2), (right[0].clone(), b.2))
+            sql.condition(
+                relation,
+                (sql.straightened(&left[0], column(a)), a.2),
+                (sql.straightened(&right[0], column(b)), b.2),
+            )
         });
     }
     warnings.extend(sql.warnings);
@@ -149,6 +167,13 @@ impl Sql {
         format!("{gis}ST_DWithin({left}, {right}, {})", metres.unwrap_or(ASSUMED_METRES))
     }
 
+    /// A geography cannot hold arcs.
+    fn straightened(&self, sql: &str, column: &Column) -> String {
+        let has_arcs =
+            ["Curve", "Circular", "MultiSurface"].iter().any(|it| column.underlying_type().contains(it));
+        if has_arcs { format!("{}ST_CurveToLine({sql})", self.prefix) } else { sql.into() }
+    }
+
     fn geometry(&self, (sql, spatial): &Shape) -> String {
         match spatial.kind {
             SpatialKind::Geometry => sql.clone(),
@@ -176,25 +201,37 @@ impl Sql {
 
     /// A geometry of undeclared SRID, in `srid`. `ST_Transform` alone fails on shapes that have none.
     fn projected(&self, geometry: &str, srid: u32) -> String {
+        self.transformed(geometry, &srid.to_string(), &format!("{}ST_SRID({geometry}) = 0", self.prefix))
+    }
+
+    fn transformed(&self, geometry: &str, srid: &str, is_unknown: &str) -> String {
         let gis = &self.prefix;
         format!(
-            "CASE {gis}ST_SRID({geometry}) WHEN 0 THEN {gis}ST_SetSRID({geometry}, {srid}) ELSE {gis}ST_Transform({geometry}, {srid}) END"
+            "CASE WHEN {is_unknown} THEN {gis}ST_SetSRID({geometry}, {srid}) ELSE {gis}ST_Transform({geometry}, {srid}) END"
         )
     }
 
     /// Both shapes in one type and one SRID.
-    fn aligned(&self, left: Shape, right: Shape) -> (String, String) {
-        if left.1.kind == right.1.kind && left.1.srid == right.1.srid && left.1.kind != SpatialKind::Raster {
+    fn aligned(&mut self, left: Shape, right: Shape) -> (String, String) {
+        if left.1.kind == right.1.kind && left.1.srid == right.1.srid && left.1.srid.is_some() {
             return (left.0, right.0);
         }
-        let (a, b) = (self.geometry(&left), self.geometry(&right));
+        let (a, b, gis) = (self.geometry(&left), self.geometry(&right), &self.prefix);
         match (left.1.srid, right.1.srid) {
-            (Some(srid), Some(other)) if srid != other => {
-                (a, format!("{}ST_Transform({b}, {srid})", self.prefix))
-            }
+            (Some(srid), Some(other)) if srid == other => (a, b),
+            // Every place has a longitude and a latitude, but a local projection fails far from home.
+            (Some(_), Some(WGS84)) => (format!("{gis}ST_Transform({a}, {WGS84})"), b),
+            (Some(srid), Some(_)) => (a, format!("{gis}ST_Transform({b}, {srid})")),
             (Some(srid), None) => (a, self.projected(&b, srid)),
             (None, Some(srid)) => (self.projected(&a, srid), b),
-            _ => (a, b),
+            (None, None) => {
+                let srid = format!("{gis}ST_SRID({a})");
+                let b = self.transformed(&b, &srid, &format!("0 IN ({srid}, {gis}ST_SRID({b}))"));
+                self.warnings.insert(
+                    "two spatial columns declare no SRID, so their join compares SRIDs row by row and uses no index".into(),
+                );
+                (a, b)
+            }
         }
     }
 }
@@ -211,9 +248,10 @@ mod tests {
             "2,5 km away",
             "a 1,000-foot radius",
             "half a mile off",
-            "I'm lost",
+            "piers longer than 80 m within three km",
         ];
-        let expected = [Some(2000.0), Some(2500.0), Some(2500.0), Some(304.8), Some(804.672), None];
-        assert_eq!(distances.map(|text| metres(&Question::new(text))), expected);
+        let expected = [2000.0, 2500.0, 2500.0, 304.8, 804.672, 3000.0];
+        assert_eq!(distances.map(|text| metres(&Question::new(text))), expected.map(Some));
+        assert_eq!(["I'm lost", "a 5 km long trail"].map(|text| metres(&Question::new(text))), [None; 2]);
     }
 }
