@@ -19,7 +19,6 @@ sources = $(shell git ls-files --cached --others --exclude-standard $(1))
 export PATH := $(PATH):$(HOME)/.cargo/bin
 export PG_CONFIG := $(PG_CONFIG)
 export PGRX_PG_CONFIG_PATH = $(shell command -v $(PG_CONFIG) || true)
-export C_INCLUDE_PATH := $(if $(C_INCLUDE_PATH),$(C_INCLUDE_PATH):)$(CURDIR)/packaging/include
 export GRASP_ONNXRUNTIME := $(CURDIR)/build/runtime/libonnxruntime.so
 
 # Under sudo, build as the user who called it: the toolchain and the checkout are theirs.

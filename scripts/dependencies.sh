@@ -26,8 +26,20 @@ has_libclang() {
 major=$("$pg_config" --version 2>/dev/null | sed -E 's/[^0-9]*([0-9]+).*/\1/') || major=15
 pg_has() { test -e "$("$pg_config" "$1")/$2"; }
 
+# conda-forge's PostgreSQL 18 includes a header that glibc has dropped. Pointing the compiler at a
+# stand-in elsewhere would make cargo rebuild every C dependency.
+mend_conda_headers() {
+    local headers
+    headers=$("$pg_config" --includedir-server 2>/dev/null) || return 0
+    if [[ -d $headers/../../conda-meta && ! -e $headers/xlocale.h ]] && grep -qs '<xlocale.h>' "$headers/c.h"; then
+        echo "Adding $headers/xlocale.h"
+        echo '#include <locale.h>' >"$headers/xlocale.h"
+    fi
+}
+
 case $1 in
 build)
+    mend_conda_headers
     if command -v rustup >/dev/null && ! rust_is_recent 2>/dev/null; then
         echo "grasp needs a newer Rust than rustup's default. Run: rustup update stable" >&2
         exit 1
