@@ -80,8 +80,8 @@ pub fn run(args: Args) -> Result<()> {
 struct Writer<S: Stage> {
     stage: S,
     vectors: WordVectors,
-    /// Each with its set's number and how many tables and columns it needs, shown or not.
-    examples: Vec<(S::Example, [i32; 3])>,
+    /// Each with its facts: its set's number, the tables and columns that it needs, and its own number.
+    examples: Vec<(S::Example, [i32; 4])>,
 }
 
 impl<S: Stage> Writer<S> {
@@ -124,7 +124,8 @@ impl<S: Stage> Writer<S> {
             let links = links.window(0..links.question.words.len().min(WINDOW_WORDS));
             let evidence = Evidence::new(&variant.index, &links, &self.vectors);
             let tables = posed.needs.iter().filter(|place| place.column.is_none()).count();
-            let facts = [set, tables, posed.needs.len() - tables].map(|count| count as i32);
+            let facts =
+                [set, tables, posed.needs.len() - tables, self.examples.len()].map(|count| count as i32);
             self.examples.push((self.stage.example(&evidence, &posed.needs, rng.as_deref_mut())?, facts));
         }
         Ok(())
@@ -137,7 +138,7 @@ impl<S: Stage> Writer<S> {
         chunks.shuffle(rng);
         for chunk in chunks {
             let mut batch = Batch::default();
-            batch.stack("set_and_needs", 0, chunk.iter().map(|(_, facts)| aview1(facts).into_dyn()));
+            batch.stack("facts", 0, chunk.iter().map(|(_, facts)| aview1(facts).into_dyn()));
             self.stage.batch(&chunk.iter().map(|(example, _)| example).collect::<Vec<_>>(), &mut batch)?;
             batch.write(&mut std::io::stdout().lock())?;
         }
