@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel
 from tqdm import tqdm
 
 from .batches import Batch, Features
@@ -32,6 +32,11 @@ class Job:
     steps: int
     minutes: float
     checkpoint: Path
+
+
+def lean_to_recent(averages: list[torch.Tensor], weights: list[torch.Tensor], count: torch.Tensor) -> None:
+    """A running average of about the last tenth of the steps so far."""
+    torch._foreach_lerp_(averages, weights, 10 / (int(count) + 10))
 
 
 def step(job: Job, model: nn.Module, batch: Batch) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
@@ -82,8 +87,7 @@ def train(job: Job, features: Features, config: Config) -> None:
     model = job.model.to(DEVICE)
     optimizer = torch.optim.AdamW(job.parameter_groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
     rates = [group["lr"] for group in optimizer.param_groups]
-    decay = max(0.0, 1 - 12 * AVERAGE_EVERY / job.steps)
-    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(decay))
+    average = AveragedModel(model, multi_avg_fn=lean_to_recent)
     parts = {"model": model, "optimizer": optimizer, "average": average}
     done, progress = 0, 0.0
     if job.checkpoint.exists():

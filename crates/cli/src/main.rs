@@ -14,6 +14,8 @@ mod pruner;
 mod schema;
 mod server;
 mod terms;
+#[cfg(test)]
+mod replay;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
