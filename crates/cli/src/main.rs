@@ -11,11 +11,11 @@ mod names;
 mod options;
 mod prune;
 mod pruner;
+#[cfg(test)]
+mod replay;
 mod schema;
 mod server;
 mod terms;
-#[cfg(test)]
-mod replay;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
