@@ -7,6 +7,7 @@ umask 022
 stage=$1 root=$2
 pg_config=${PG_CONFIG:-pg_config}
 bin=$("$pg_config" --bindir)
+lib=$("$pg_config" --pkglibdir)
 share=$("$pg_config" --sharedir)
 
 link_entries() {
@@ -15,10 +16,18 @@ link_entries() {
 }
 
 link_entries "$bin"
-link_entries "$("$pg_config" --pkglibdir)"
+link_entries "$lib"
 link_entries "$share"
 link_entries "$share/extension"
 # These follow a link to find their neighbours, which would lead them out of the copy.
 cp --remove-destination "$bin"/{postgres,initdb,pg_ctl,pg_upgrade} "$root$bin"
+
+# conda's server keeps to its built-in paths. conda pads them so that they can be rewritten, as here.
+if [[ -d $bin/../conda-meta ]]; then
+    for folder in "$lib" "$share"; do
+        ROOT=$root FOLDER=$folder perl -0777 -i -pe \
+            '$room = length $ENV{ROOT}; s/\Q$ENV{FOLDER}\E\0{$room}(?=\0)/$ENV{ROOT}$ENV{FOLDER}/g' "$root$bin/postgres"
+    done
+fi
 
 DESTDIR=$root COMMAND_DIR='' "$stage/install.sh"

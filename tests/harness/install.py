@@ -13,9 +13,17 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 SERVER_USER = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
 
+def temporary_root() -> Path:
+    """Memory, if it has room and may hold programs: some disks take half a minute to delete a cluster."""
+    memory = Path("/dev/shm")
+    if shutil.disk_usage(memory).free > 4 << 30 and not os.statvfs(memory).f_flag & os.ST_NOEXEC:
+        return memory
+    return Path("/tmp")
+
+
 def server_folder(parent: Path | None = None) -> Path:
     """A new folder that only the server's user (and root) can enter."""
-    folder = Path(tempfile.mkdtemp(prefix="grasp-", dir=parent or "/tmp"))
+    folder = Path(tempfile.mkdtemp(prefix="grasp-", dir=parent or temporary_root()))
     if SERVER_USER:
         os.chown(folder, SERVER_USER.pw_uid, SERVER_USER.pw_gid)
     return folder

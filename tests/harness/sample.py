@@ -35,8 +35,10 @@ def teach(connection: psycopg.Connection) -> None:
 
 
 def glossary(connection: psycopg.Connection) -> dict[str, list[str]]:
+    """The three views' rows, less the times and OIDs, which differ between databases."""
+    query = "SELECT (to_jsonb(v) - 'added_at' - 'reads')::text FROM {} v ORDER BY 1"
     return {
-        view: [row for (row,) in connection.execute(f"SELECT v::text FROM {view} v ORDER BY 1".encode())]
+        view: [row for (row,) in connection.execute(query.format(view).encode())]
         for view in ("grasp_terms", "grasp_examples", "grasp_joins")
     }
 
