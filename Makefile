@@ -13,6 +13,11 @@ CARGO_FLAGS = --release --workspace $(if $(filter 15,$(PG_MAJOR)),,--no-default-
 
 PYTHON := $(GRASP_VENV)/bin/python
 PYTHON_READY := $(if $(filter .venv,$(GRASP_VENV)),.venv/ready)
+# A benchmark has an environment of its own, since the tests need none of its packages.
+bench_venv = $(if $(filter .venv,$(GRASP_VENV)),build/$(1),$(GRASP_VENV))
+bench_ready = $(if $(filter .venv,$(GRASP_VENV)),build/$(1)/ready)
+run_bench = OMP_NUM_THREADS=1 PYTHONPATH=tests:bench:training $(call bench_venv,$(1))/bin/python -m $(1) \
+	$(or $(DATA),$(error Set DATA to the folder of the data sets)) $(SECTIONS)
 NODE_READY := examples/node/node_modules/.package-lock.json
 sources = $(shell git ls-files --cached --others --exclude-standard $(1))
 
@@ -25,7 +30,7 @@ export GRASP_ONNXRUNTIME := $(CURDIR)/build/runtime/libonnxruntime.so
 AS_BUILDER := $(if $(filter-out root,$(SUDO_USER)),$(if $(filter 0,$(shell id -u)),sudo -H -u $(SUDO_USER)))
 
 .PHONY: stage stage-cuda demo test test-rust test-server test-llm lint docs install install-cuda uninstall package \
-	load clean help
+	load accuracy bench clean help
 .NOTPARALLEL:
 
 stage: needs-build $(GRASP_ONNXRUNTIME) ## Build, and lay out a complete install in build/stage
@@ -75,6 +80,9 @@ package: stage needs-package ## Write a .deb and a tarball for PG_CONFIG into di
 load: stage needs-test $(PYTHON_READY) ## Run the load test; LOAD_FLAGS=--help lists its options
 	PYTHONPATH=tests:bench $(PYTHON) -m load $(LOAD_FLAGS)
 
+accuracy: stage needs-test $(call bench_ready,accuracy) ## Score the model on the sets in DATA; SECTIONS selects
+	@$(call run_bench,accuracy)
+
 clean: ## Remove build/ and dist/
 	rm -rf build dist
 
@@ -104,7 +112,8 @@ $(NODE_READY): examples/node/package.json
 
 .venv/ready: tests/requirements.txt
 build/dequantize/ready: packaging/dequantize.txt
-.venv/ready build/dequantize/ready:
+build/accuracy/ready: bench/accuracy/requirements.txt
+.venv/ready build/dequantize/ready build/accuracy/ready:
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
