@@ -16,6 +16,7 @@ from .loop import Job, train
 from .network import Network
 from .ranker import Ranker
 from .replay import write_replay
+from .restore import restore
 
 ROOT = Path(__file__).parents[2]
 CALIBRATION_BATCHES = 48
@@ -52,6 +53,8 @@ def make_ranker(features: Features, config: Config, work: Path) -> None:
 def make_network(features: Features, config: Config, work: Path) -> Network:
     torch.manual_seed(config.seed)
     network = Network(BertModel.from_pretrained(config.encoder), config)
+    if config.start_from:
+        restore(network, ROOT / config.start_from)
     groups = network.parameter_groups()
     train(
         Job("network", network, groups, config.steps, config.minutes, work / "network.pt"), features, config
@@ -67,6 +70,8 @@ def main() -> None:
     features = Features(arguments.grasp, arguments.mix, [*arguments.data, ROOT / "training/data"], draft)
     draft.mkdir(parents=True, exist_ok=True)
     shutil.copy(ROOT / "model/words.i8", draft)
+    for path in (ROOT / config.start_from).glob("ranker.*") if config.start_from else []:
+        shutil.copy(path, draft)
     AutoTokenizer.from_pretrained(config.encoder).backend_tokenizer.save(
         str(draft / "tokenizer.json"), pretty=False
     )
@@ -81,7 +86,10 @@ def main() -> None:
     export_network(network, samples(features, "network", CALIBRATION_BATCHES), draft)
     write_manifest(draft, config)
     write_replay(network, features, draft / "replay.json")
-    shutil.copytree(draft, arguments.out, dirs_exist_ok=True)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    for path in draft.iterdir():
+        # A running server has the old files mapped, so they are replaced by renaming.
+        Path(shutil.copy(path, arguments.out / "new")).replace(arguments.out / path.name)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from typing import Any
 class Config:
     name: str = "grasp-minilm"
     seed: int = 42
+    # A model's folder, from the repository's root, whose ranker is kept and whose network is trained further.
+    start_from: str = ""
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     # One sequence for question and schema, as in the paper. The server runs only the separate form.

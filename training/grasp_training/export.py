@@ -14,6 +14,7 @@ from .batches import Batch
 from .config import Config
 from .network import GRAPH_INPUTS, Network
 from .quantize import quantize
+from .restore import write_small_tensors
 
 FORMAT = 1  # crates/core/src/model/files.rs
 FILES = ("words.i8", "tokenizer.json", "*.onnx", "*.weights")
@@ -76,6 +77,7 @@ def export_network(network: Network, samples: list[Batch], folder: Path) -> None
     inputs = scorer_inputs(network, samples[0])
     network = copy.deepcopy(network).eval()
     quantize(network, lambda: [network(sample) for sample in samples])
+    write_small_tensors(network, folder)
     tokens = {"ids": samples[0]["question_ids"], "pooling": samples[0]["question_pooling"]}
     to_onnx(network.encoder, tokens, [(0, 1), (0, 1, 2)], ["vectors"], folder / "encoder.onnx")
     outputs = ["table_scores", "column_scores", "thresholds"]

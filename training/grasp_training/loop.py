@@ -65,9 +65,7 @@ def validate(job: Job, model: nn.Module, batches: list[Batch], set_names: list[s
                 counts["questions"] = torch.ones_like(needed)
             for number in batch["facts"][:, 0].unique():
                 for name, count in counts.items():
-                    totals[set_names[number]][name] += float(
-                        count[batch["facts"][:, 0] == number].sum()
-                    )
+                    totals[set_names[number]][name] += float(count[batch["facts"][:, 0] == number].sum())
     lines = []
     for name, total in sorted(totals.items()):
         f1 = [

@@ -38,6 +38,8 @@ enum Command {
     Mcp(mcp::Args),
     /// List every table that grasp sees, as JSON lines
     Schema(schema::Args),
+    /// Write a server's stored examples as a set to train on
+    Dataset(dataset::export::Args),
     Eval(eval::Args),
     Features(features::Args),
 }
@@ -47,6 +49,7 @@ fn run(command: Command) -> Result<()> {
         Command::Prune(args) => prune::run(args),
         Command::Mcp(args) => mcp::run(args),
         Command::Schema(args) => schema::run(args),
+        Command::Dataset(args) => dataset::export::run(args),
         Command::Eval(args) => eval::run(args),
         Command::Features(args) => features::run(args),
     }

@@ -1,5 +1,6 @@
 //! Labelled questions and their schemas, in the format that docs/training.md describes.
 
+pub mod export;
 mod records;
 
 use anyhow::{Context, Result};

@@ -35,8 +35,22 @@ fn comparable(name: &str, database: &str) -> String {
 
 impl Names {
     fn needed(labels: &Labels, database: &str) -> Self {
-        let names = |names: &[String]| names.iter().map(|name| comparable(name, database)).collect();
-        Self { tables: names(&labels.tables), columns: names(labels.columns.as_deref().unwrap_or_default()) }
+        let column = |label: &String| {
+            let (table, rest) = labels
+                .tables
+                .iter()
+                .find_map(|table| Some((table, label.strip_prefix(table)?.strip_prefix('.')?)))?;
+            Some(format!("{}.{}", comparable(table, database), rest.to_lowercase()))
+        };
+        Self {
+            tables: labels.tables.iter().map(|table| comparable(table, database)).collect(),
+            columns: labels
+                .columns
+                .iter()
+                .flatten()
+                .map(|label| column(label).unwrap_or_else(|| label.clone()))
+                .collect(),
+        }
     }
 
     fn kept(answer: &Answer, database: &str, counts: fn(Reason) -> bool) -> Self {
@@ -133,5 +147,16 @@ impl Report {
             }
         }
         lines.join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_may_have_its_databases_name() {
+        let labels = Labels { tables: vec!["zoo".into()], columns: Some(vec!["zoo.Name".into()]) };
+        assert_eq!(Names::needed(&labels, "zoo").columns, BTreeSet::from(["zoo.name".into()]));
     }
 }
