@@ -83,6 +83,12 @@ load: stage needs-test $(PYTHON_READY) ## Run the load test; LOAD_FLAGS=--help l
 accuracy: stage needs-test $(call bench_ready,accuracy) ## Score the model on the sets in DATA; SECTIONS selects
 	@$(call run_bench,accuracy)
 
+TRAINING_VENV := $(if $(PYTHON_READY),build/training-venv,$(GRASP_VENV))
+
+train: stage $(if $(PYTHON_READY),$(TRAINING_VENV)/ready) ## Train on the sets in DATA; TRAIN_FLAGS=--help lists the options
+	PYTHONPATH=training $(TRAINING_VENV)/bin/python -m grasp_training --grasp $(CARGO_TARGET_DIR)/release/grasp \
+		--data $(DATA) $(strip $(TRAIN_FLAGS))
+
 clean: ## Remove build/ and dist/
 	rm -rf build dist
 
@@ -111,6 +117,7 @@ $(NODE_READY): examples/node/package.json
 	touch $@
 
 .venv/ready: tests/requirements.txt
+build/training-venv/ready: training/requirements.txt
 build/dequantize/ready: packaging/dequantize.txt
 build/accuracy/ready: bench/accuracy/requirements.txt
 .venv/ready build/dequantize/ready build/accuracy/ready:
