@@ -212,10 +212,10 @@ def test_the_cache_is_bounded_and_the_smallest_tables_go_first(db, connect):
     many = "SELECT 'item ' || md5(n::text)::char(3) || n AS label FROM generate_series(1, 15000) n"
     db.execute("".join(f"CREATE TABLE bulk{n} AS {many};" for n in range(20)))
     assert spellings(db, "night shift") == set()
-    db.execute(SHIFTS)
-    assert spellings(db, "night shift") == {"Night Shift"}
+    db.execute(SHIFTS + "CREATE TABLE last AS SELECT *, 'On Hold' AS state FROM bulk0; ANALYZE last")
+    assert spellings(db, "night shift on hold") == {"Night Shift", "On Hold"}
     status = cache(db)
-    assert status["tables_left_out"] > 0
+    assert status["tables_cut_short"] > 0
     assert status["bytes"] <= status["max_bytes"]
     fresh = connect()
     spellings(fresh, "night shift")

@@ -22,6 +22,9 @@ const MAX_AGE: Duration = Duration::from_secs(5);
 /// Tables plus pages that a call looks at before they are that old; about a millisecond's worth.
 /// A smaller database is always current.
 const WORK_PER_CALL: usize = 200;
+/// The last quarter of the memory goes to short lists, so that a few tables of names and addresses
+/// cannot crowd out every other table's states and categories.
+const MAX_BYTES_IN_FULL: usize = MAX_VALUE_BYTES / 4 * 3;
 
 /// Stays equal for as long as no transaction ends with a write, and this one writes nothing.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,16 +39,27 @@ impl Epoch {
 
 /// The tables that hold each key, by 32 bits of its hash.
 #[derive(Default)]
-struct Keys(BTreeSet<(u32, TableId)>);
+struct Keys {
+    holders: BTreeSet<(u32, TableId)>,
+    tables_read: usize,
+}
 
 impl Keys {
+    /// Brings the entry and its keys up to date; true if they changed.
+    fn load(&mut self, entry: &mut Entry, source: Option<Source>) -> bool {
+        let Some(old) = entry.load(source) else { return false };
+        self.replace(entry.table.id, &old, &entry.set);
+        self.tables_read += usize::from(source.is_some());
+        true
+    }
+
     fn replace(&mut self, table: TableId, old: &ValueSet, new: &ValueSet) {
-        old.key_hashes().for_each(|hash| _ = self.0.remove(&(hash as u32, table)));
-        self.0.extend(new.key_hashes().map(|hash| (hash as u32, table)));
+        old.key_hashes().for_each(|hash| _ = self.holders.remove(&(hash as u32, table)));
+        self.holders.extend(new.key_hashes().map(|hash| (hash as u32, table)));
     }
 
     fn tables(&self, hash: u64) -> impl Iterator<Item = TableId> {
-        self.0.range((hash as u32, 0)..=(hash as u32, TableId::MAX)).map(|&(_, table)| table)
+        self.holders.range((hash as u32, 0)..=(hash as u32, TableId::MAX)).map(|&(_, table)| table)
     }
 }
 
@@ -59,11 +73,10 @@ pub struct Cache {
     keys: Keys,
     /// Where the next round of early checks starts.
     cursor: usize,
-    /// False until a load has run to its end; a cancel can stop one anywhere.
-    is_loaded: bool,
+    /// Whether the entries' sources fit their sizes. A cancel can leave it false.
+    is_shared_out: bool,
     /// The epoch, if every entry was checked in it.
     current_in: Option<Epoch>,
-    tables_read: usize,
 }
 
 impl Cache {
@@ -74,11 +87,7 @@ impl Cache {
         }
         let epoch = Epoch::current();
         if self.current_in != Some(epoch) {
-            self.survey(epoch);
-            if !self.is_loaded {
-                with_settings(&[NO_WAIT], || self.load());
-            }
-            self.current_in = self.entries.iter().all(|entry| entry.is_current(epoch)).then_some(epoch);
+            with_settings(&[NO_WAIT], || self.catch_up(epoch));
         }
         let holders = probe.key_hashes().flat_map(|hash| self.keys.tables(hash));
         let positions: BTreeSet<usize> = holders.filter_map(|table| view.index.position(table)).collect();
@@ -99,8 +108,8 @@ impl Cache {
         let held = || self.entries.iter().chain(self.idle.values()).filter(|entry| !entry.set.is_empty());
         json!({
             "tables": held().count(),
-            "tables_read": self.tables_read,
-            "tables_left_out": self.entries.iter().filter(|it| it.has_data() && it.source.is_none()).count(),
+            "tables_read": self.keys.tables_read,
+            "tables_cut_short": self.entries.iter().filter(|entry| entry.is_cut_short()).count(),
             "bytes": held().map(Entry::bytes).sum::<usize>(),
             "max_bytes": 2 * MAX_VALUE_BYTES,
         })
@@ -124,51 +133,64 @@ impl Cache {
             stays
         });
         self.idle.shrink_to_fit();
-        (self.view, self.cursor, self.is_loaded, self.current_in) = (Rc::downgrade(view), 0, false, None);
+        (self.view, self.cursor, self.is_shared_out, self.current_in) = (Rc::downgrade(view), 0, false, None);
     }
 
-    /// Measures the tables that are in doubt or overdue, and the next few in turn.
-    fn survey(&mut self, epoch: Epoch) {
-        let (now, count, start) = (Instant::now(), self.entries.len(), self.cursor);
-        let mut work = 0;
-        for position in (start..count).chain(0..start) {
-            let entry = &mut self.entries[position];
-            if entry.is_current(epoch) {
-                continue;
-            }
-            if work < WORK_PER_CALL {
-                work += entry.work();
-                self.cursor = position + 1;
-            } else if entry.checked.is_some_and(|(_, at)| now - at < MAX_AGE) {
-                continue;
-            }
+    fn catch_up(&mut self, epoch: Epoch) {
+        let mut must_share_out = !std::mem::take(&mut self.is_shared_out);
+        let (now, due) = (Instant::now(), self.due(epoch));
+        for &position in &due {
             check_for_interrupts();
-            self.is_loaded = false;
-            entry.survey((epoch, now));
+            must_share_out |= self.entries[position].survey((epoch, now));
         }
+        for &position in &due {
+            let entry = &mut self.entries[position];
+            must_share_out = must_share_out || self.keys.load(entry, entry.source);
+        }
+        if must_share_out {
+            self.share_out();
+        }
+        self.is_shared_out = true;
+        self.current_in = self.entries.iter().all(|entry| entry.is_current(epoch)).then_some(epoch);
     }
 
-    /// Shares the budgets out, smallest table first, and reads what has changed.
-    fn load(&mut self) {
+    /// The positions of the tables that are in doubt or overdue, and of the next few in turn.
+    fn due(&mut self, epoch: Epoch) -> Vec<usize> {
+        let (now, start, mut work) = (Instant::now(), self.cursor, 0);
+        let is_due = |&position: &usize| {
+            let entry = &self.entries[position];
+            if entry.is_current(epoch) {
+                return false;
+            }
+            if work >= WORK_PER_CALL {
+                return entry.checked.is_none_or(|(_, at)| now >= at + MAX_AGE);
+            }
+            work += entry.work();
+            self.cursor = position + 1;
+            true
+        };
+        (start..self.entries.len()).chain(0..start).filter(is_due).collect()
+    }
+
+    /// Gives each table a source within the budgets, smallest first, and reads what has changed.
+    fn share_out(&mut self) {
         let mut queue: Vec<&mut Entry> =
             self.entries.iter_mut().filter(|entry| entry.has_data() || entry.source.is_some()).collect();
-        queue.sort_by_key(|entry| entry.rank());
+        queue.sort_by_cached_key(|entry| entry.rank());
         let (mut pages, mut bytes) = (0, 0);
         for entry in queue {
             let source = if !entry.has_data() || bytes >= MAX_VALUE_BYTES {
                 None
+            } else if bytes >= MAX_BYTES_IN_FULL {
+                Some(Source::ShortLists)
             } else if entry.extent.is_small() && pages + entry.extent.pages() <= MAX_PAGES {
                 pages += entry.extent.pages();
                 Some(Source::Rows)
             } else {
                 Some(Source::Statistics)
             };
-            if let Some(old) = entry.load(source) {
-                self.keys.replace(entry.table.id, &old, &entry.set);
-                self.tables_read += usize::from(source.is_some());
-            }
+            self.keys.load(entry, source);
             bytes += entry.bytes();
         }
-        self.is_loaded = true;
     }
 }

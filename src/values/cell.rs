@@ -162,6 +162,10 @@ impl Strings {
         self.count < MAX_STRINGS_PER_TABLE
     }
 
+    pub fn drop_columns_over(&mut self, most: usize) {
+        self.columns.retain(|(_, strings)| strings.len() <= most);
+    }
+
     pub fn into_set(self, table: &Table) -> ValueSet {
         let of_column = |(position, strings): (usize, HashSet<Vec<u8>>)| {
             strings.into_iter().map(move |bytes| (position, text::decode(&bytes)))

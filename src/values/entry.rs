@@ -8,13 +8,14 @@ use crate::error::SqlError;
 use crate::pg::check_for_interrupts;
 use grasp_core::cells::searchable_columns;
 use grasp_core::{Table, ValueSet};
-use pgrx::pg_sys::{self, HeapTuple};
+use pgrx::pg_sys::HeapTuple;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Instant;
 
 /// Statistics take their turn for memory as a table of this many pages would.
 const STATISTICS_RANK: u32 = 4;
+const SHORT_LIST: usize = 32;
 /// What a key takes in the cache's index.
 const KEY_BYTES: usize = 16;
 
@@ -22,6 +23,8 @@ const KEY_BYTES: usize = 16;
 pub enum Source {
     Rows,
     Statistics,
+    /// The statistics of only the columns that have few values.
+    ShortLists,
 }
 
 pub struct Entry {
@@ -55,7 +58,7 @@ impl Entry {
 
     /// The entry for another view of its table, which may have other names or columns.
     pub fn seen_as(self, table: &Arc<Table>) -> Self {
-        if self.table == *table {
+        if Arc::ptr_eq(&self.table, table) || self.table == *table {
             return self;
         }
         let Table { schema, name, columns, .. } = &*self.table;
@@ -73,6 +76,12 @@ impl Entry {
         !self.extent.is_empty() && !self.columns().is_empty()
     }
 
+    /// Whether the budgets left it less than its size alone would.
+    pub fn is_cut_short(&self) -> bool {
+        let in_full = if self.extent.is_small() { Source::Rows } else { Source::Statistics };
+        self.has_data() && self.source != Some(in_full)
+    }
+
     /// The tables and pages that the next check will look at.
     pub fn work(&self) -> usize {
         let pages = if self.source == Some(Source::Rows) { self.extent.pages() } else { 0 };
@@ -87,12 +96,16 @@ impl Entry {
         self.set.heap_bytes() + KEY_BYTES * self.set.key_hashes().len()
     }
 
-    pub fn survey(&mut self, check: (Epoch, Instant)) {
+    /// Measures the table; true if its claim on the budgets may have changed.
+    pub fn survey(&mut self, check: (Epoch, Instant)) -> bool {
+        let claim = |entry: &Self| (entry.has_data(), entry.extent.is_small(), entry.rank());
+        let old_claim = claim(self);
         self.extent = Extent::of(&self.table);
         if !self.extent.is_empty() {
             self.columns.get_or_insert_with(|| searchable_columns(&self.table));
         }
         (self.checked, self.is_pending) = (Some(check), true);
+        claim(self) != old_claim
     }
 
     /// Brings `set` up to date, and returns the one that it replaces, if any.
@@ -103,7 +116,7 @@ impl Entry {
         check_for_interrupts();
         let loaded = match source {
             Some(source) => self.read_if_changed(source),
-            None => Ok(Some(Default::default())),
+            None => Ok((self.source.is_some() || !self.set.is_empty()).then(Default::default)),
         };
         let loaded = loaded.unwrap_or_else(|_| {
             // The table is locked or damaged. Its statistics need no lock, and stand in for its
@@ -128,7 +141,7 @@ impl Entry {
         let (parts, described) = match source {
             Source::Rows if self.extent.is_complete => (&self.extent.parts[..], Vec::new()),
             Source::Rows => (&self.extent.parts[..], vec![self.table.id]),
-            Source::Statistics => (&[][..], self.extent.best_described(self.table.id)),
+            Source::Statistics | Source::ShortLists => (&[][..], self.extent.best_described(self.table.id)),
         };
 
         // A row that changes gets a new place or a new creator, which is cheaper to see than its cells.
@@ -155,12 +168,15 @@ impl Entry {
         for &relation in &described {
             statistics::common_values(relation, &names, |column, cell| strings.add(column, cell))?;
         }
+        if source == Source::ShortLists {
+            strings.drop_columns_over(SHORT_LIST);
+        }
         Ok(Some((fingerprint, strings.into_set(&self.table))))
     }
 }
 
 fn hash_version(tuple: HeapTuple, hasher: &mut DefaultHasher) -> bool {
-    let (place, creator) = unsafe { ((*tuple).t_self, pg_sys::HeapTupleHeaderGetRawXmin((*tuple).t_data)) };
+    let (place, creator) = unsafe { ((*tuple).t_self, (*(*tuple).t_data).t_choice.t_heap.t_xmin) };
     let place = u64::from(place.ip_blkid.bi_lo) << 16 | u64::from(place.ip_posid);
     hasher.write_u64(place << 32 | u64::from(creator.into_inner()));
     true
