@@ -182,6 +182,21 @@ def test_a_role_sees_no_entry_that_mentions_what_it_cannot_read(shop):
         shop.execute("TABLE grasp_internal.glossary")
 
 
+@pytest.mark.parametrize("mention", ["payroll", "Public.Payroll.salary", '"Odd One"."a b"', "total * 2"])
+def test_a_term_is_hidden_along_with_what_its_definition_names(shop, mention):
+    shop.execute("""
+        CREATE TABLE "Odd One" ("a b" int);
+        CREATE ROLE clerk; GRANT SELECT (id) ON orders TO clerk;
+        SELECT grasp_add_term('count', 'orders', NULL, 'One for each id in orders.');
+    """)
+    shop.execute("SELECT grasp_add_term('profit', 'orders', NULL, %s)", [f"Less the ({mention})."])
+    shop.execute("SET ROLE clerk")
+    assert rows(shop, "SELECT term FROM grasp_terms") == [("count",)]
+    assert "Less the" not in context(shop, "profit on orders")
+    shop.execute('RESET ROLE; DROP TABLE payroll, "Odd One"; ALTER TABLE orders DROP total')
+    assert "Less the" in context(shop, "profit on orders")
+
+
 def test_only_granted_roles_write_and_only_about_what_they_can_read(shop, connect):
     shop.execute("""
         CREATE ROLE editor LOGIN;

@@ -11,7 +11,7 @@ def kept(db):
         CREATE TABLE country (id int PRIMARY KEY);
         CREATE TABLE location (id int PRIMARY KEY, country int REFERENCES country, postcode text);
         CREATE TABLE customer (id int PRIMARY KEY, home int REFERENCES location, status text);
-        CREATE TABLE order_line (id int PRIMARY KEY, buyer int REFERENCES customer, discount int, status text);
+        CREATE TABLE order_line (id int, buyer int REFERENCES customer, discount int, status text);
         CREATE TABLE carrier (id int PRIMARY KEY, label text);
         INSERT INTO carrier VALUES (1, 'Pedal Post');
         SELECT grasp_add_term('revenue', 'order_line');

@@ -21,7 +21,8 @@ COMMENT ON COLUMN grasp_internal.glossary.kind IS 'term, example or join; any ot
 COMMENT ON COLUMN grasp_internal.glossary.phrase IS 'The term or the question; empty for a join';
 COMMENT ON COLUMN grasp_internal.glossary.body IS 'The definition or the SQL';
 COMMENT ON COLUMN grasp_internal.glossary.names IS
-    '[{schema, table, column}] as they were at added_at; for a join, the left columns and then the right';
+    '[{schema, table, column}] as they were at added_at. A term: its target, then what its definition names. '
+    'An example: all that it reads. A join: the left columns, then the right';
 
 CREATE TABLE grasp_internal.renames (
     old_name text[] PRIMARY KEY,

@@ -3,7 +3,7 @@
 use super::renames::{Path, Renames, Time};
 use super::rewrite;
 use super::storage::{Entry, Glossary, Kind, Name};
-use crate::pg::{check_for_interrupts, names, text};
+use crate::pg::{check_for_interrupts, names};
 use grasp_core::TableId;
 use pgrx::pg_sys::{self, Oid};
 
@@ -26,19 +26,24 @@ impl Glossary {
     pub fn bound(&self) -> impl Iterator<Item = Bound<'_>> {
         self.entries.iter().map(|entry| {
             check_for_interrupts();
-            let objects = entry.names.iter().map(|name| Object::bind(name, entry.time, &self.renames));
-            let objects = objects.filter(|object| object.exists || !is_implied(entry, object)).collect();
+            let bind = |name| Object::bind(name, entry.time, &self.renames);
+            let objects = entry.names.iter().map(bind).enumerate();
+            let stays = |(position, object): &(usize, Object)| object.exists || is_needed(entry, *position);
+            let objects = objects.filter(stays).map(|(_, object)| object).collect();
             Bound { entry, objects }
         })
     }
 }
 
-/// A column that an example read only through `*` can go without harm to the example.
-fn is_implied(entry: &Entry, object: &Object) -> bool {
+/// An entry outlives what only its definition mentions, and a column read only through `*`.
+fn is_needed(entry: &Entry, position: usize) -> bool {
     let sql = entry.body.as_deref().unwrap_or_default();
-    let is_unnamed =
-        |column: &String| !sql.to_lowercase().contains(&column.to_lowercase().replace('"', "\"\""));
-    entry.kind == Kind::Example && object.stored.column.as_ref().is_some_and(is_unnamed)
+    let is_named = |column: &String| sql.to_lowercase().contains(&column.to_lowercase().replace('"', "\"\""));
+    match entry.kind {
+        Kind::Term => position == 0,
+        Kind::Example => entry.names[position].column.as_ref().is_none_or(is_named),
+        Kind::Join => true,
+    }
 }
 
 impl Bound<'_> {
@@ -73,10 +78,7 @@ impl<'a> Object<'a> {
 }
 
 fn relation_at(path: &Path) -> Option<Oid> {
-    let relation = unsafe {
-        let schema = pg_sys::get_namespace_oid(text::encode(&path[0]).as_ptr(), true);
-        pg_sys::get_relname_relid(text::encode(&path[1]).as_ptr(), schema)
-    };
+    let relation = names::relation_named(&path[0], &path[1]);
     has_rows(relation).then_some(relation)
 }
 

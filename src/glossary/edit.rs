@@ -1,6 +1,7 @@
 //! The functions that add and remove entries. Adding one again replaces it.
 
 use super::binding::{Bound, Object};
+use super::mentions;
 use super::permission::Role;
 use super::storage::{self, Kind, Name, sides};
 use crate::check::{self, Checked};
@@ -30,9 +31,16 @@ fn grasp_add_term(fcinfo: FunctionCallInfo) {
     if word_count == 0 {
         invalid("the term has no letters or digits", "Give a word or phrase as people would ask with it.");
     }
-    let name = Role::current().name_for(relation, column.as_deref());
+    let role = Role::current();
+    let name = role.name_for(relation, column.as_deref()).or_raise();
+    let mentions = mentions::in_definition(definition.as_deref().unwrap_or_default(), &name, &role);
     remove(Some(Kind::Term), Some(&term), |bound| bound.objects[0].name == name);
-    storage::add(Kind::Term, &term, definition.as_deref(), &[name]);
+    storage::add(
+        Kind::Term,
+        &term,
+        definition.as_deref(),
+        &[name].into_iter().chain(mentions).collect::<Vec<_>>(),
+    );
 }
 
 #[pg_extern]
@@ -40,7 +48,7 @@ fn grasp_remove_term(fcinfo: FunctionCallInfo) -> i32 {
     let mut arguments = unsafe { Arguments::new(fcinfo) };
     let term = phrase(arguments.text(), "term");
     let (relation, column) = (arguments.scalar(), arguments.text().map(|name| vec![name]));
-    remove(Some(Kind::Term), Some(&term), |bound| matches(&bound.objects, relation, &column))
+    remove(Some(Kind::Term), Some(&term), |bound| matches(&bound.objects[..1], relation, &column))
 }
 
 #[pg_extern]
@@ -76,7 +84,7 @@ fn grasp_add_join(fcinfo: FunctionCallInfo) {
     limit(left.1.len(), pg_sys::INDEX_MAX_KEYS as usize, "pairs of columns");
     let mut names = Vec::new();
     for (table, columns) in [&left, &right] {
-        names.extend(columns.iter().map(|column| role.name_for(*table, Some(column))));
+        names.extend(columns.iter().map(|column| role.name_for(*table, Some(column)).or_raise()));
     }
     for (left_column, right_column) in left.1.iter().zip(&right.1) {
         check_comparable((left.0, left_column), (right.0, right_column));
@@ -125,12 +133,13 @@ fn matches(objects: &[Object], relation: Option<Oid>, columns: &Option<Vec<Strin
 
 fn names_read(checked: &Checked) -> Vec<Name> {
     let role = Role::current();
-    let mut read: BTreeSet<Name> = checked.relations.iter().map(|&id| role.name_for(id, None)).collect();
+    let mut read: BTreeSet<Name> =
+        checked.relations.iter().map(|&id| role.name_for(id, None).or_raise()).collect();
     for &(relation, number) in &checked.columns {
         let whole_row = || 1..=names::class(relation).map_or(0, |class| class.relnatts);
         let numbers = if number == 0 { whole_row() } else { number..=number };
         let columns = numbers.filter_map(|number| names::of_column(relation, number));
-        read.extend(columns.map(|column| role.name_for(relation, Some(&column))));
+        read.extend(columns.map(|column| role.name_for(relation, Some(&column)).or_raise()));
     }
     read.into_iter().collect()
 }

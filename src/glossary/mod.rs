@@ -7,6 +7,7 @@ mod binding;
 mod edit;
 mod evaluate;
 mod listing;
+mod mentions;
 mod permission;
 mod rename_trigger;
 mod renames;
@@ -18,6 +19,7 @@ use crate::pg::{PerBackend, per_backend};
 use binding::Object;
 use grasp_core::catalog::{Changes, Visible};
 use grasp_core::{Example, ForeignKey, Target, Term, UserJoin};
+use permission::Role;
 use storage::{Glossary, Kind};
 
 #[derive(Default)]
@@ -47,7 +49,7 @@ pub fn refresh(changes: &Changes) -> bool {
     })
 }
 
-/// Adds the entries to a role's schema. The index drops those that mention anything it lacks.
+/// Adds the current role's entries to its schema. The index drops those that are out of scope.
 pub fn attach(visible: &mut Visible) {
     let Visible { schema, folded } = visible;
     let target = |object: &Object| {
@@ -55,7 +57,9 @@ pub fn attach(visible: &mut Visible) {
         Some(Target { table: *folded.get(&id).unwrap_or(&id), column: object.name.column.clone() })
     };
     CACHE.with(|cache| {
-        for bound in cache.borrow().glossary.bound().filter(|bound| !bound.is_dangling()) {
+        let role = Role::current();
+        for bound in cache.borrow().glossary.bound().filter(|bound| !bound.is_dangling() && role.sees(bound))
+        {
             let targets: Vec<Target> = bound.objects.iter().filter_map(target).collect();
             let (phrase, body) = (bound.entry.phrase.clone(), bound.entry.body.clone());
             match bound.entry.kind {

@@ -37,37 +37,34 @@ impl Role {
         (sees_dangling || !bound.is_dangling()) && bound.objects.iter().all(is_readable)
     }
 
-    /// The name to store for an object, or an error if the role may not write about it.
-    pub fn name_for(&self, relation: Oid, column: Option<&str>) -> Name {
+    /// The name to store for an object, if the role may write about it.
+    pub fn name_for(&self, relation: Oid, column: Option<&str>) -> Result<Name, SqlError> {
         let Some(((schema, table), class)) = names::of_relation(relation).zip(names::class(relation)) else {
             let message = format!("relation with OID {} does not exist", relation.to_u32());
-            SqlError::new(ERRCODE_UNDEFINED_TABLE, message).hint("Name a table or a view.").raise()
+            return Err(SqlError::new(ERRCODE_UNDEFINED_TABLE, message).hint("Name a table or a view."));
         };
+        if !self.may_read(relation, None) {
+            return Err(denied("the relation"));
+        }
         let is_users = has_rows(relation)
             && relation.to_u32() >= pg_sys::FirstNormalObjectId
             && class.relpersistence as u8 != pg_sys::RELPERSISTENCE_TEMP
             && unsafe { pg_sys::getExtensionOfObject(pg_sys::RelationRelationId, relation) } == Oid::INVALID;
-        if !self.may_read(relation, None) {
-            denied("the relation");
-        }
         if !is_users {
-            SqlError::new(ERRCODE_WRONG_OBJECT_TYPE, format!("\"{table}\" cannot be part of the glossary"))
-                .hint("Name a table or view that is not temporary, and belongs to neither the system nor an extension.")
-                .raise()
+            let message = format!("\"{table}\" cannot be part of the glossary");
+            let hint = "Name a lasting table or view that belongs to neither the system nor an extension.";
+            return Err(SqlError::new(ERRCODE_WRONG_OBJECT_TYPE, message).hint(hint));
         }
         if let Some(column) = column.filter(|column| !self.may_read(relation, Some(column))) {
             // To a role with column grants, a hidden column and a missing one look the same.
             if !has(pg_sys::has_table_privilege_id, &[relation.into()], "SELECT") {
-                denied(&format!("column \"{column:.64}\""));
+                return Err(denied(&format!("column \"{column:.64}\"")));
             }
-            SqlError::new(
-                ERRCODE_UNDEFINED_COLUMN,
-                format!("column \"{column:.64}\" of \"{table}\" does not exist"),
-            )
-            .hint("Give the name as the catalog spells it, without quotes.")
-            .raise()
+            let message = format!("column \"{column:.64}\" of \"{table}\" does not exist");
+            let hint = "Give the name as the catalog spells it, without quotes.";
+            return Err(SqlError::new(ERRCODE_UNDEFINED_COLUMN, message).hint(hint));
         }
-        Name { schema, table, column: column.map(Into::into) }
+        Ok(Name { schema, table, column: column.map(Into::into) })
     }
 
     fn may_read(&self, relation: Oid, column: Option<&str>) -> bool {
@@ -94,8 +91,7 @@ fn has(function: unsafe fn(FunctionCallInfo) -> Datum, object: &[Datum], privile
     unsafe { pgrx::direct_function_call(function, &arguments) == Some(true) }
 }
 
-fn denied(object: &str) -> ! {
+fn denied(object: &str) -> SqlError {
     SqlError::new(ERRCODE_INSUFFICIENT_PRIVILEGE, format!("permission denied for {object}"))
         .hint("An entry can name only what this role may select and grasp.exclude does not hide.")
-        .raise()
 }

@@ -12,7 +12,7 @@ use pgrx::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 
 const ENTRIES: &str = include_str!("../../sql/queries/glossary_entries.sql");
 const RENAMES: &str = include_str!("../../sql/queries/glossary_renames.sql");
@@ -71,7 +71,7 @@ impl Entry {
     fn is_well_formed(&self) -> bool {
         let count = self.names.len();
         match self.kind {
-            Kind::Term => count == 1,
+            Kind::Term => count > 0,
             Kind::Example => self.body.is_some(),
             Kind::Join => {
                 count > 0 && count.is_multiple_of(2) && self.names.iter().all(|it| it.column.is_some())
@@ -112,7 +112,7 @@ pub fn record(renames: &[Rename]) {
 }
 
 pub fn is_touched_by(changes: &Changes) -> bool {
-    [c"glossary", c"renames"].into_iter().any(|name| changes.touches(table(name).to_u32()))
+    ["glossary", "renames"].into_iter().any(|name| changes.touches(table(name).to_u32()))
 }
 
 /// Writes to a table send no invalidation message of their own.
@@ -124,10 +124,8 @@ fn grasp_announce_write<'a>(
     Ok(None)
 }
 
-fn table(name: &CStr) -> Oid {
-    unsafe {
-        pg_sys::get_relname_relid(name.as_ptr(), pg_sys::get_namespace_oid(c"grasp_internal".as_ptr(), true))
-    }
+fn table(name: &str) -> Oid {
+    names::relation_named("grasp_internal", name)
 }
 
 fn write(statement: &str, parameter: Value) {
@@ -158,7 +156,7 @@ fn as_owner<T>(work: impl FnOnce() -> T) -> T {
         SqlError::new(code, "the table grasp_internal.glossary is missing")
             .hint("The schema grasp_internal and its tables must keep their names.")
     };
-    let owner = names::class(table(c"glossary")).ok_or_else(missing).or_raise().relowner;
+    let owner = names::class(table("glossary")).ok_or_else(missing).or_raise().relowner;
     let (mut role, mut context) = (Oid::INVALID, 0);
     let restrictions =
         (pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION) as c_int;

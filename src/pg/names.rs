@@ -39,6 +39,14 @@ pub fn of_relation(relation: Oid) -> Option<(String, String)> {
     }
 }
 
+/// The invalid OID if there is none. Privileges are not checked.
+pub fn relation_named(schema: &str, name: &str) -> Oid {
+    unsafe {
+        let schema = pg_sys::get_namespace_oid(text::encode(schema).as_ptr(), true);
+        pg_sys::get_relname_relid(text::encode(name).as_ptr(), schema)
+    }
+}
+
 /// `None` for a system column, and for one that is dropped.
 pub fn of_column(relation: Oid, number: i16) -> Option<String> {
     let name = unsafe { from_pointer(pg_sys::get_attname(relation, number, true)) };
