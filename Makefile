@@ -30,7 +30,7 @@ export GRASP_ONNXRUNTIME := $(CURDIR)/build/runtime/libonnxruntime.so
 AS_BUILDER := $(if $(filter-out root,$(SUDO_USER)),$(if $(filter 0,$(shell id -u)),sudo -H -u $(SUDO_USER)))
 
 .PHONY: stage stage-cuda demo test test-rust test-server test-llm lint docs install install-cuda uninstall package \
-	load accuracy bench clean help
+	load accuracy bench train clean help
 .NOTPARALLEL:
 
 stage: needs-build $(GRASP_ONNXRUNTIME) ## Build, and lay out a complete install in build/stage
@@ -83,10 +83,8 @@ load: stage needs-test $(PYTHON_READY) ## Run the load test; LOAD_FLAGS=--help l
 accuracy: stage needs-test $(call bench_ready,accuracy) ## Score the model on the sets in DATA; SECTIONS selects
 	@$(call run_bench,accuracy)
 
-TRAINING_VENV := $(if $(PYTHON_READY),build/training-venv,$(GRASP_VENV))
-
-train: stage $(if $(PYTHON_READY),$(TRAINING_VENV)/ready) ## Train on the sets in DATA; TRAIN_FLAGS=--help lists the options
-	PYTHONPATH=training $(TRAINING_VENV)/bin/python -m grasp_training --grasp $(CARGO_TARGET_DIR)/release/grasp \
+train: stage $(call bench_ready,train) ## Train on the sets in DATA; TRAIN_FLAGS=--help lists the options
+	PYTHONPATH=training $(call bench_venv,train)/bin/python -m grasp_training --grasp $(CARGO_TARGET_DIR)/release/grasp \
 		--data $(DATA) $(strip $(TRAIN_FLAGS))
 
 clean: ## Remove build/ and dist/
@@ -117,10 +115,10 @@ $(NODE_READY): examples/node/package.json
 	touch $@
 
 .venv/ready: tests/requirements.txt
-build/training-venv/ready: training/requirements.txt
+build/train/ready: training/requirements.txt
 build/dequantize/ready: packaging/dequantize.txt
 build/accuracy/ready: bench/accuracy/requirements.txt
-.venv/ready build/dequantize/ready build/accuracy/ready:
+.venv/ready build/dequantize/ready build/train/ready build/accuracy/ready:
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
