@@ -45,5 +45,5 @@ def report(evaluator: Evaluator) -> None:
             "Columns kept",
         ],
         (row(label, run.outcomes) for label, run in sets.items()),
-        "FloodSQL publishes no rows here, so its tables hold the sample values.",
+        "The FloodSQL set has no rows, so its tables hold the sample values.",
     )

@@ -4,19 +4,22 @@ import gzip
 import json
 import lzma
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
+UNPACK: dict[str, Callable[[bytes], bytes]] = {".xz": lzma.decompress, ".gz": gzip.decompress}
+
+
+def stored(path: Path) -> Path | None:
+    """`path`, or the compressed file that stands in for it."""
+    return next(filter(Path.exists, (Path(f"{path}{ending}") for ending in ("", *UNPACK))), None)
 
 
 def read_bytes(path: Path) -> bytes:
-    """Reads `path`, or the compressed file that stands in for it."""
-    if (packed := Path(f"{path}.xz")).exists():
-        return lzma.decompress(packed.read_bytes())
-    if (packed := Path(f"{path}.gz")).exists():
-        return gzip.decompress(packed.read_bytes())
-    return path.read_bytes()
+    file = stored(path) or path
+    return UNPACK.get(file.suffix, bytes)(file.read_bytes())
 
 
 def records(folder: Path, name: str) -> list[Record]:

@@ -34,7 +34,7 @@ def sqlite_rows(path: Path, schema: Record) -> Rows:
             query = SQL("SELECT {} FROM {}")
             return {
                 table["name"]: db.execute(
-                    query.format(_list(_column_names(table)), Identifier(table["name"])).as_string()
+                    query.format(name_list(_column_names(table)), Identifier(table["name"])).as_string()
                 ).fetchall()
                 for table in schema["tables"]
             }
@@ -50,7 +50,7 @@ def sample_rows(schema: Record) -> Rows:
 
 def create(db: psycopg.Connection, schema: Record, rows: Rows) -> int:
     """Returns how many foreign keys PostgreSQL accepted. SQLite's types and keys are only advice."""
-    if any(_type(column) == "geometry" for table in schema["tables"] for column in table["columns"]):
+    if any(column_type(column) == "geometry" for table in schema["tables"] for column in table["columns"]):
         db.execute("CREATE EXTENSION postgis")
     for table in schema["tables"]:
         _create_table(db, table, rows.get(table["name"], []))
@@ -68,21 +68,23 @@ def _create_table(db: psycopg.Connection, table: Record, rows: list[Sequence[obj
     for column in table["columns"]:
         if comment := column.get("comment"):
             db.execute(SQL("COMMENT ON COLUMN {}.{} IS {}").format(name, Identifier(column["name"]), comment))
-        if type_name := _type(column):
+        if type_name := column_type(column):
             _try_type(db, table["name"], column["name"], type_name)
     if key := table.get("primary_key"):
-        _try(db, SQL("ALTER TABLE {} ADD PRIMARY KEY ({})").format(name, _list(key)))
+        _try(db, SQL("ALTER TABLE {} ADD PRIMARY KEY ({})").format(name, name_list(key)))
 
 
 def _add_foreign_key(db: psycopg.Connection, key: Record) -> bool:
     table, parent, referenced = Identifier(key["table"]), Identifier(key["ref_table"]), key["ref_columns"]
     add = SQL("ALTER TABLE {} ADD FOREIGN KEY ({}) REFERENCES {} ({}) NOT VALID").format(
-        table, _list(key["columns"]), parent, _list(referenced)
+        table, name_list(key["columns"]), parent, name_list(referenced)
     )
     if _try(db, add):
         return True
-    _try(db, SQL("ALTER TABLE {} ADD UNIQUE ({})").format(parent, _list(referenced)))
-    types = db.execute(SQL("SELECT {} FROM {} LIMIT 0").format(_list(referenced), parent)).description or []
+    _try(db, SQL("ALTER TABLE {} ADD UNIQUE ({})").format(parent, name_list(referenced)))
+    types = (
+        db.execute(SQL("SELECT {} FROM {} LIMIT 0").format(name_list(referenced), parent)).description or []
+    )
     for column, wanted in zip(key["columns"], types, strict=True):
         _try_type(db, key["table"], column, wanted.type_display)
     return _try(db, add)
@@ -101,7 +103,7 @@ def _try(db: psycopg.Connection, statement: Composable) -> bool:
     return True
 
 
-def _type(column: Record) -> str | None:
+def column_type(column: Record) -> str | None:
     declared = (column.get("type") or "").lower()
     return next((name for pattern, name in TYPES.items() if re.search(pattern, declared)), None)
 
@@ -110,5 +112,5 @@ def _column_names(table: Record) -> list[str]:
     return [column["name"] for column in table["columns"]]
 
 
-def _list(names: list[str]) -> Composable:
+def name_list(names: list[str]) -> Composable:
     return SQL(", ").join(map(Identifier, names))

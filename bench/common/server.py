@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Cluster, Install
 
 from . import importer
-from .data import Record, read_bytes, records, schemas
+from .data import Record, read_bytes, records, schemas, stored
 
 
 class Server:
@@ -28,7 +28,7 @@ class Server:
         self.cluster.run("createdb", database)
         folder = self.data / set_name
         scripts = [folder / database / "schema.sql", folder / f"databases/{database}.sql"]
-        if script := next((path for path in scripts if _is_stored(path)), None):
+        if script := next(filter(stored, scripts), None):
             file = self.cluster.write_file("restore.sql", read_bytes(script))
             self.cluster.run("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file", file, dbname=database)
         else:
@@ -49,7 +49,7 @@ class Server:
 
     def _import(self, folder: Path, database: str) -> None:
         schema, file = schemas(folder)[database], folder / f"databases/{database}.sqlite"
-        if _is_stored(file):
+        if stored(file):
             rows = importer.sqlite_rows(file, schema)
         else:
             # Samples side by side would break the keys, so only a schema without any gets them.
@@ -58,10 +58,6 @@ class Server:
             refused = len(schema["foreign_keys"]) - importer.create(db, schema, rows)
         if refused:
             print(f"[{database}: the rows do not allow {refused} of its foreign keys]", file=sys.stderr)
-
-
-def _is_stored(path: Path) -> bool:
-    return any(path.parent.glob(f"{path.name}*"))
 
 
 @contextmanager
