@@ -83,6 +83,9 @@ load: stage needs-test $(PYTHON_READY) ## Run the load test; LOAD_FLAGS=--help l
 accuracy: stage needs-test $(call bench_ready,accuracy) ## Score the model on the sets in DATA; SECTIONS selects
 	@$(call run_bench,accuracy)
 
+bench: stage needs-bench $(call bench_ready,speed) ## Time it on the sets in DATA, on one core; SECTIONS selects
+	@$(call run_bench,speed)
+
 train: stage $(call bench_ready,train) ## Train on the sets in DATA; TRAIN_FLAGS=--help lists the options
 	PYTHONPATH=training $(call bench_venv,train)/bin/python -m grasp_training --grasp $(CARGO_TARGET_DIR)/release/grasp \
 		--data $(DATA) $(strip $(TRAIN_FLAGS))
@@ -118,7 +121,8 @@ $(NODE_READY): examples/node/package.json
 build/train/ready: training/requirements.txt
 build/dequantize/ready: packaging/dequantize.txt
 build/accuracy/ready: bench/accuracy/requirements.txt
-.venv/ready build/dequantize/ready build/train/ready build/accuracy/ready:
+build/speed/ready: bench/speed/requirements.txt
+.venv/ready build/dequantize/ready build/train/ready build/accuracy/ready build/speed/ready:
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@

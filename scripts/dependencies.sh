@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: dependencies.sh build|test|lint|package
+# Usage: dependencies.sh build|test|lint|package|bench
 # Installs the Debian packages for whatever that job needs and this machine lacks. Does nothing otherwise.
 set -euo pipefail
 pg_config=${PG_CONFIG:-pg_config}
@@ -65,6 +65,9 @@ lint)
     ;;
 package)
     need dpkg-dev command -v dpkg-shlibdeps
+    ;;
+bench)
+    need qemu-user command -v qemu-x86_64
     ;;
 esac
 
