@@ -1,4 +1,4 @@
-"""Checks that each dump reads the same from its file as from a server that restored it, and times the reading.
+"""Checks that each dump reads the same from its file as from a live catalog, and times the reading.
 
 Run `make stage`, then `PYTHONPATH=tests python bench/dumps.py FOLDER`. Each subfolder of FOLDER holds a
 schema.sql or schema.sql.xz.
@@ -7,6 +7,7 @@ schema.sql or schema.sql.xz.
 import argparse
 import json
 import lzma
+import re
 import subprocess
 import sys
 import time
@@ -47,8 +48,9 @@ def view_types(tables: Listing) -> list[str]:
     ]
 
 
-def enlarged(script: str, schemas: set[str]) -> str:
+def enlarged(script: str) -> str:
     """Copies of the script, each moved aside to make room for the next."""
+    schemas = ["public", *re.findall(r"^CREATE SCHEMA (\w+);", script, re.MULTILINE)]
 
     def move(copy: int) -> str:
         return "".join(f'ALTER SCHEMA "{name}" RENAME TO "{name}_{copy}";\n' for name in schemas)
@@ -67,7 +69,7 @@ def check(cluster: Cluster, dump: Path) -> bool:
 
     base = [table for table in live.values() if table["kind"] not in VIEWS]
     columns = [column for table in base for column in table["columns"]]
-    larger = cluster.write_file("larger.sql", enlarged(content.decode(), {schema for schema, _ in read}))
+    larger = cluster.write_file("larger.sql", enlarged(content.decode()))
     same_types = sum(ours == theirs for ours, theirs in zip(view_types(read), view_types(live), strict=False))
     cells = [
         name,

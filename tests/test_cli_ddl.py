@@ -47,6 +47,12 @@ def test_migrations_and_their_dumps_match_the_live_catalog(cluster, new_database
     live = listing("--dbname", cluster.dsn(dbname))
     assert len(live) == 31
     assert listing("--schema", HISTORY) == live
+
+    # A dump can reorder a child's columns, so it is compared with what it restores to.
+    copy = new_database(extension=False)
+    cluster.run("psql", "--no-psqlrc", input=cluster.run("pg_dump", dbname=dbname).stdout, dbname=copy)
+    live = listing("--dbname", cluster.dsn(copy))
+    assert len(live) == 31
     for flags in (["--schema-only"], ["--create", "--clean"], ["--inserts", "--quote-all-identifiers"]):
         assert listing("--schema", "-", input=cluster.run("pg_dump", *flags, dbname=dbname).stdout) == live
 
@@ -105,7 +111,8 @@ def test_not_null_as_postgresql_18_dumps_it(listing):
     tables = listing(
         "--schema",
         "-",
-        input="""CREATE TABLE a (x int CONSTRAINT x_set NOT NULL, y int, z int GENERATED ALWAYS AS (y) VIRTUAL);
+        input="""CREATE TABLE a (x int CONSTRAINT x_set NOT NULL, y int,
+                                 z int GENERATED ALWAYS AS (y) VIRTUAL);
                  CREATE TABLE b (more int, NOT NULL y) INHERITS (a);
                  ALTER TABLE a DROP CONSTRAINT x_set;""",
     )
@@ -142,7 +149,8 @@ def test_files_may_include_others_and_refer_to_later_ones(listing, refusal, tmp_
 def test_each_unparsable_statement_is_reported_with_its_line(grasp_cli, refusal):
     script = (
         "CREATE TABLE a (x int);\n\nCREAT TABLE b ();\n-- note\n"
-        "CREATE TABLE c (\n  x int,\n  y int,,\n  z int\n);\nCREATE TABLE d (x int);\nCOMMENT ON TABLE d IS 'open;\n"
+        "CREATE TABLE c (\n  x int,\n  y int,,\n  z int\n);\n"
+        "CREATE TABLE d (x int);\nCOMMENT ON TABLE d IS 'open;\n"
     )
     assert refusal("-", input=script).splitlines()[:3] == [
         'error: standard input, line 3: syntax error at or near "CREAT"',
@@ -174,6 +182,7 @@ def test_files_that_are_not_sql_text_name_the_cause(refusal, tmp_path):
         (b"PGDMP\x01\x0e\x00", "pg_restore"),
         (b"\x1f\x8b\x08\x00\x00", "unpack it"),
         (SHOP.encode("latin-1"), "line 3: the text is not UTF-8"),
+        (b"CREATE TABLE t (a int);\nCOPY t FROM stdin;\n1\n", "line 2: the COPY data has no closing"),
         (b"\\connect a\nCREATE TABLE t ();\n\\connect b\nCREATE TABLE u ();", "line 4: a second database"),
     ]:
         (tmp_path / "file").write_bytes(content)
@@ -196,9 +205,10 @@ def test_long_real_expressions_are_read(listing):
         "WITH t0 AS (SELECT 1)"
         + "".join(f", t{n + 1} AS (SELECT *, * FROM t{n})" for n in range(64))
         + " TABLE t64",
+        "SELECT 1 FROM t" + ", t" * 100_000,
         "SELECT '" + "x" * 5_000_000 + "'",
     ],
-    ids=["parentheses", "operators", "unions", "doubling-stars", "length"],
+    ids=["parentheses", "operators", "unions", "doubling-stars", "tables", "length"],
 )
 def test_sql_past_a_limit_is_refused_with_its_line(refusal, query):
     assert refusal("-", input=f"\nCREATE VIEW v AS {query}").startswith("error: standard input, line 2: ")

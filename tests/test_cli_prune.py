@@ -117,10 +117,11 @@ def test_terms_change_the_answer_and_reach_the_prompt(run, ask):
     )
 
 
-def test_questions_in_bulk_are_answered_in_order(run, ask):
-    lines = run(
-        "--json", "--engine=rules", "--questions=-", input='boilers\r\n\r\n{"question": "courses"}'
-    ).stdout
+@pytest.mark.parametrize(
+    "questions", ["boilers\r\n\r\ncourses", '{"question": "boilers"}\n{"question": "courses"}']
+)
+def test_questions_in_bulk_are_answered_in_order(run, ask, questions):
+    lines = run("--json", "--engine=rules", "--questions=-", input=questions).stdout
     assert list(map(json.loads, lines.splitlines())) == [ask("boilers"), ask("courses")]
 
 
@@ -144,6 +145,7 @@ def test_questions_in_bulk_are_answered_in_order(run, ask):
         ),
         (["--questions=-"], "fine\n" + "x" * 9000, "line 2: the question has 9000 bytes"),
         (["--questions=-"], '{"text": "q"}', "line 1: JSON must be one object"),
+        (["--questions=-"], '// notes\n{"question": "q"}', "line 1: JSON must be one object"),
         (["--questions=-", "--terms=-"], "", "only one option can read standard input"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

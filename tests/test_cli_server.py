@@ -69,8 +69,10 @@ def test_values_and_samples_obey_row_security(db, ask, context):
         CREATE TABLE ticket (owner name, title text) PARTITION BY LIST (owner);
         CREATE TABLE ticket_all PARTITION OF ticket DEFAULT;
         CREATE TABLE memo (owner name, title text);
-        INSERT INTO ticket VALUES ('b', 'Broken Kettle'); INSERT INTO memo VALUES ('a', 'Lost Keys'), ('b', 'Wet Floor');
-        ALTER TABLE ticket ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON ticket USING (owner = current_user);
+        INSERT INTO ticket VALUES ('b', 'Broken Kettle');
+        INSERT INTO memo VALUES ('a', 'Lost Keys'), ('b', 'Wet Floor');
+        ALTER TABLE ticket ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON ticket USING (owner = current_user);
         ALTER TABLE memo ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON memo USING (owner = current_user);
         CREATE ROLE a LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO a; ANALYZE""")
     assert values(ask("tickets and memos: broken kettle, lost keys, wet floor", user="a")) == {"Lost Keys"}
@@ -81,10 +83,13 @@ def test_values_and_samples_obey_row_security(db, ask, context):
 def test_nothing_is_scanned_evaluated_or_waited_for(db, connect, ask, context):
     db.execute("""
         CREATE VIEW nap AS SELECT pg_sleep(600)::text AS dream;
-        CREATE TABLE held (state text CHECK (state IN ('open', 'shut')), name text); INSERT INTO held VALUES ('open', 'x');
+        CREATE TABLE held (state text CHECK (state IN ('open', 'shut')), name text);
+        INSERT INTO held VALUES ('open', 'x');
         CREATE TABLE shift (name text, tags text[]) PARTITION BY LIST (name);
-        CREATE TABLE shift_all PARTITION OF shift DEFAULT; INSERT INTO shift VALUES ('Night Owl', '{"Extra Pay"}');
-        CREATE TABLE big WITH (autovacuum_enabled = off) AS SELECT 'Deep Blue'::text AS colour FROM generate_series(1, 50000);
+        CREATE TABLE shift_all PARTITION OF shift DEFAULT;
+        INSERT INTO shift VALUES ('Night Owl', '{"Extra Pay"}');
+        CREATE TABLE big WITH (autovacuum_enabled = off) AS
+            SELECT 'Deep Blue'::text AS colour FROM generate_series(1, 50000);
         CREATE FOREIGN DATA WRAPPER nothing; CREATE SERVER far FOREIGN DATA WRAPPER nothing;
         CREATE FOREIGN TABLE remote (name text) SERVER far""")
     question = "nap, held, shift, big, remote: night owl, extra pay, deep blue"
@@ -110,13 +115,16 @@ def test_samples_show_shapes_as_text_in_any_encoding(new_database, connect, clus
 
 def test_where_the_extension_is_installed_its_glossary_and_policy_count(db, dbname, ask, context):
     db.execute(f"""
-        CREATE SCHEMA "My Tools"; CREATE EXTENSION grasp SCHEMA "My Tools"; SET search_path = public, "My Tools";
-        CREATE TABLE sale (amount int, code text); CREATE TABLE zone (tag text); CREATE TABLE audit_log (id int);
+        CREATE SCHEMA "My Tools"; CREATE EXTENSION grasp SCHEMA "My Tools";
+        SET search_path = public, "My Tools";
+        CREATE TABLE sale (amount int, code text); CREATE TABLE zone (tag text);
+        CREATE TABLE audit_log (id int);
         INSERT INTO zone VALUES ('North End');
         SELECT grasp_add_term('revenue', 'sale', 'amount', 'net of tax');
         SELECT grasp_add_join('sale', '{{code}}', 'zone', '{{tag}}');
         SELECT grasp_add_example('revenue of all time', 'SELECT sum(amount) FROM sale');
-        CREATE ROLE clerk LOGIN; GRANT SELECT ON sale, zone, audit_log TO clerk; GRANT USAGE ON SCHEMA "My Tools" TO clerk;
+        CREATE ROLE clerk LOGIN; GRANT SELECT ON sale, zone, audit_log TO clerk;
+        GRANT USAGE ON SCHEMA "My Tools" TO clerk;
         ALTER DATABASE {dbname} SET grasp.exclude = 'audit_*'""")
     question = "revenue in the zone north end, from the audit log"
     answer = ask(question, user="clerk")

@@ -2,7 +2,7 @@
 
 use crate::ddl::{self, Dump};
 use crate::server::Server;
-use crate::{input, report};
+use crate::{input, printable, report};
 use anyhow::{Result, ensure};
 use clap::Args;
 use grasp_core::catalog::{Access, Patterns, Scope, Visible, visible};
@@ -170,7 +170,7 @@ fn read_files(stamps: Stamps, options: &DatabaseOptions) -> Result<Origin> {
     let files: Vec<PathBuf> = stamps.iter().map(|(file, _)| file.clone()).collect();
     let dump = ddl::read(&files, options.skip_errors)?;
     let (shown, rest) = dump.warnings().split_at(dump.warnings().len().min(WARNINGS_SHOWN));
-    shown.iter().for_each(|warning| report(format_args!("warning: {warning}")));
+    shown.iter().for_each(|warning| report(format_args!("warning: {}", printable(warning))));
     if !rest.is_empty() {
         report(format_args!("warning: and {} more", rest.len()));
     }

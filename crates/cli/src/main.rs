@@ -76,3 +76,8 @@ fn describe_error(error: &anyhow::Error) -> String {
 fn report(message: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
+
+/// Keeps the users' text on one line, and from steering the terminal.
+fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+}

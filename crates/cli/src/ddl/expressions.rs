@@ -129,7 +129,7 @@ fn bare(data_type: &Type) -> &str {
     }
 }
 
-fn wider_number(a: &Type, b: &Type) -> Option<Type> {
+pub fn wider_number(a: &Type, b: &Type) -> Option<Type> {
     let rank = |data_type| NUMBERS.iter().position(|name| *name == bare(data_type));
     Some(Type::spelled(NUMBERS[rank(a)?.max(rank(b)?)]))
 }

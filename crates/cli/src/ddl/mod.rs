@@ -78,7 +78,8 @@ impl Reader {
             self.catalog.place = format!("{label}, line {line}");
             match content {
                 Content::Command(command) => self.command(command, path, depth)?,
-                Content::Statement { .. } if self.faults.len() == MAX_FAULTS => break,
+                Content::EndlessCopy => self.fault(&label, line, "", "the COPY data has no closing \\. line"),
+                Content::Statement { .. } if self.faults.len() >= MAX_FAULTS => break,
                 Content::Statement { sql, data } => match parse::statements(&sql) {
                     Ok(statements) => {
                         self.apply(&statements, data).with_context(|| self.catalog.place.clone())?

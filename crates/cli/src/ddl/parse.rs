@@ -12,7 +12,7 @@ const MAX_MESSAGE_CHARS: usize = 120;
 pub fn statements(sql: &str) -> Result<Vec<NodeEnum>, String> {
     if sql.len() > MAX_STATEMENT_BYTES {
         // A long list of rows is data that no question needs in full.
-        return match starts_with_any(sql, &["insert"]) && sql.trim_end().ends_with(')') {
+        return match starts_with_any(sql, &["insert"]) && pg_query::split_with_scanner(sql).is_ok() {
             true => Ok(Vec::new()),
             false => Err(format!("the statement is over the limit of {} MB", MAX_STATEMENT_BYTES >> 20)),
         };

@@ -1,12 +1,16 @@
 //! The columns that a query returns: their names exactly, and their types where these are plain.
 
-use super::catalog::{Catalog, Column, MAX_TABLE_COLUMNS};
-use super::expressions::{expression_name, expression_type};
+use super::catalog::{Catalog, Column, MAX_TABLE_COLUMNS, OverLimit};
+use super::expressions::{expression_name, expression_type, wider_number};
 use super::tree::{Name, inner, items, last_field, strings};
 use super::types::Type;
+use anyhow::{Result, ensure};
 use pg_query::protobuf::{Alias, ColumnRef, JoinExpr, RangeFunction, SelectStmt};
 use pg_query::{Node, NodeEnum};
 use std::cell::Cell;
+
+/// Of all the tables and subqueries in one query, which bounds the work that it takes.
+const MAX_SOURCES: usize = 2000;
 
 /// The names that an expression can use.
 pub struct Scope<'a> {
@@ -14,22 +18,30 @@ pub struct Scope<'a> {
     outer: Option<&'a Scope<'a>>,
     /// Set when a star stands for columns that are not known.
     lost_columns: &'a Cell<bool>,
+    source_count: &'a Cell<usize>,
     common_tables: Vec<(String, Vec<Column>)>,
     sources: Vec<(String, Vec<Column>)>,
 }
 
 /// The columns, and whether they are all there.
-pub fn result_columns(catalog: &Catalog, query: &SelectStmt, aliases: &[Node]) -> (Vec<Column>, bool) {
-    let lost_columns = Cell::new(false);
+pub fn result_columns(
+    catalog: &Catalog,
+    query: &SelectStmt,
+    aliases: &[Node],
+) -> Result<(Vec<Column>, bool)> {
+    let (lost_columns, source_count) = (Cell::new(false), Cell::new(0));
     let scope = Scope {
         catalog,
         outer: None,
         lost_columns: &lost_columns,
+        source_count: &source_count,
         common_tables: Vec::new(),
         sources: Vec::new(),
     };
     let columns = renamed(scope.select(query), aliases);
-    (columns, !lost_columns.get())
+    ensure!(source_count.get() <= MAX_SOURCES, OverLimit(MAX_SOURCES, "tables in a query"));
+    ensure!(columns.len() <= MAX_TABLE_COLUMNS, OverLimit(MAX_TABLE_COLUMNS, "columns in a query"));
+    Ok((columns, !lost_columns.get()))
 }
 
 fn column(name: &str, data_type: Type) -> Column {
@@ -85,7 +97,8 @@ impl Scope<'_> {
                 numbered.map(|(value, n)| column(&format!("column{n}"), expression_type(&scope, value))),
             );
         }
-        let everything = bounded(items(&query.from_clause).flat_map(|source| scope.add_source(source)));
+        let everything: Vec<_> =
+            items(&query.from_clause).flat_map(|source| scope.add_source(source)).collect();
         bounded(items(&query.target_list).flat_map(|target| scope.target(target, &everything)))
     }
 
@@ -119,7 +132,9 @@ impl Scope<'_> {
 
     /// Returns the columns that a bare star takes from it.
     fn add_source(&mut self, source: &NodeEnum) -> Vec<Column> {
+        self.source_count.update(|count| count + 1);
         let (name, alias, columns) = match source {
+            _ if self.source_count.get() > MAX_SOURCES => return Vec::new(),
             NodeEnum::RangeVar(relation) => {
                 (relation.relname.clone(), &relation.alias, self.relation(Name::of(Some(relation))))
             }
@@ -168,9 +183,16 @@ impl Scope<'_> {
                 .collect(),
             false => strings(&join.using_clause),
         };
-        let merged = shared.iter().filter_map(|name| left.iter().find(|it| it.name == *name));
+        let merged = shared.iter().filter_map(|name| {
+            let [left, right] = [&left, &right].map(|side| side.iter().find(|it| it.name == *name));
+            let (own, other) = (&left.or(right)?.data_type, &right.or(left)?.data_type);
+            Some(column(
+                name,
+                wider_number(own, other).filter(|_| own != other).unwrap_or_else(|| own.clone()),
+            ))
+        });
         let rest = left.iter().chain(&right).filter(|it| !shared.contains(&&*it.name));
-        bounded(merged.chain(rest).cloned())
+        bounded(merged.chain(rest.cloned()))
     }
 
     fn function(&self, source: &RangeFunction) -> (String, Vec<Column>) {

@@ -23,6 +23,8 @@ pub enum Content<'a> {
         /// The lines that follow `COPY ... FROM stdin`.
         data: &'a str,
     },
+    /// `COPY` data that runs to the end of the text, and so may have swallowed statements.
+    EndlessCopy,
     /// A backslash command, without the backslash.
     Command(&'a str),
 }
@@ -130,7 +132,7 @@ impl<'a> Splitter<'a> {
         let mut words = Words::default();
         command.split([' ', '\t', ';']).filter(|word| !word.is_empty()).for_each(|word| words.push(word));
         match words.reads_stdin {
-            true => Content::Statement { sql: command.into(), data: self.copy_data() },
+            true => self.copy(command.into()),
             false => Content::Command(command),
         }
     }
@@ -163,21 +165,22 @@ impl<'a> Splitter<'a> {
             }
         }
         sql += &self.text[start..self.at];
-        if words.reads_stdin {
-            self.take_line();
+        if !words.reads_stdin {
+            return Content::Statement { sql, data: "" };
         }
-        Content::Statement { sql, data: if words.reads_stdin { self.copy_data() } else { "" } }
+        self.take_line();
+        self.copy(sql)
     }
 
-    fn copy_data(&mut self) -> &'a str {
+    fn copy(&mut self, sql: Cow<'a, str>) -> Content<'a> {
         let start = self.at;
-        loop {
-            let end = self.at;
-            let line = self.take_line();
-            if line.is_empty() || line.trim_end() == "\\." {
-                return &self.text[start..end];
+        while !self.rest().is_empty() {
+            let data = &self.text[start..self.at];
+            if self.take_line().trim_end() == "\\." {
+                return Content::Statement { sql, data };
             }
         }
+        Content::EndlessCopy
     }
 }
 
@@ -242,6 +245,7 @@ mod tests {
     fn pieces(text: &str) -> Vec<String> {
         let show = |Piece { line, content }| match content {
             Content::Statement { sql, data } => format!("{line} {}|{data}", sql.trim_end()),
+            Content::EndlessCopy => format!("{line} endless"),
             Content::Command(command) => format!("{line} \\{command}"),
         };
         split(text).into_iter().map(show).collect()

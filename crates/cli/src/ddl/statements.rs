@@ -1,11 +1,11 @@
 //! Applies one parsed statement to the catalog. Most kinds change nothing that grasp uses.
 
-use super::catalog::{Catalog, Column, MAX_TABLE_COLUMNS, OverLimit};
+use super::catalog::{Catalog, Column};
 use super::query::result_columns;
 use super::tree::{Name, constant, inner, items, mentioned_columns, object_name, option};
 use super::type_names::spell;
 use super::types::{Shape, Type};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use grasp_core::TableKind;
 use pg_query::protobuf::{
     CommentStmt, CreateSchemaStmt, DropBehavior, DropStmt, FuncCall, IntoClause, ObjectType, RenameStmt,
@@ -99,7 +99,7 @@ impl Catalog {
     ) -> Result<()> {
         let Some(query @ NodeEnum::SelectStmt(select)) = query else { return Ok(()) };
         let name = Name::of(into.rel.as_ref());
-        let (columns, is_whole) = result_columns(self, select, &into.col_names);
+        let (columns, is_whole) = result_columns(self, select, &into.col_names)?;
         let sources = query.nodes().into_iter().filter_map(|(node, ..)| match node {
             NodeRef::RangeVar(source) if kind != TableKind::Table => {
                 self.find_relation(Name::of(Some(source)))
@@ -125,7 +125,6 @@ impl Catalog {
         if !is_whole {
             self.warn(format_args!("{name} lacks the columns that a star takes from outside these files"));
         }
-        ensure!(columns.len() <= MAX_TABLE_COLUMNS, OverLimit(MAX_TABLE_COLUMNS, "columns in a query"));
         columns.into_iter().try_for_each(|column| self.merge_column(id, column))
     }
 

@@ -4,7 +4,7 @@ mod questions;
 mod table;
 
 use crate::pruner::{ContextOptions, Pruner, PrunerOptions};
-use crate::{input, report};
+use crate::{input, printable, report};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use grasp_core::Request;
@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<()> {
             }
         };
         if is_bulk && format != Format::Json {
-            writeln!(output, "{}-- {}", if number == 0 { "" } else { "\n" }, table::printable(question))?;
+            writeln!(output, "{}-- {}", if number == 0 { "" } else { "\n" }, printable(question))?;
         }
         output.write_all(text.as_bytes())?;
     }

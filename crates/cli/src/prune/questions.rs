@@ -1,4 +1,4 @@
-//! A file of questions: one on each line, as plain text or as JSON with a `question` field.
+//! A file of questions: one on each line, all as plain text or all as JSON with a `question` field.
 
 use crate::input;
 use anyhow::{Context, Result};
@@ -12,13 +12,16 @@ const MAX_BYTES: usize = 256 << 20;
 pub fn read(path: &Path) -> Result<Vec<String>> {
     let text = input::read_text(path, MAX_BYTES)?;
     let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).zip(1..);
-    let read =
-        |(line, number)| question(line).with_context(|| format!("{}, line {number}", input::label(path)));
+    let is_json = lines
+        .clone()
+        .any(|(line, _)| line == "[" || ["{", "[{", "[\""].iter().any(|start| line.starts_with(start)));
+    let read = |(line, number)| {
+        question(line, is_json).with_context(|| format!("{}, line {number}", input::label(path)))
+    };
     lines.filter(|(line, _)| !line.is_empty()).map(read).collect()
 }
 
-fn question(line: &str) -> Result<String> {
-    let is_json = line.starts_with('{') || line == "[" || line.starts_with("[{") || line.starts_with("[\"");
+fn question(line: &str, is_json: bool) -> Result<String> {
     let question = match is_json {
         true => {
             json_question(line).context("JSON must be one object on each line, with a \"question\" string")?

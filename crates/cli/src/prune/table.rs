@@ -1,5 +1,6 @@
 //! An answer laid out for a terminal.
 
+use crate::printable;
 use grasp_core::{Answer, Index, Reason, Status, quote};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -70,9 +71,4 @@ fn dotted(names: &[&str]) -> String {
 /// An enum as the JSON spells it.
 fn word(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
-}
-
-/// Keeps the users' text on one line, and from steering the terminal.
-pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
 }

@@ -5,15 +5,19 @@ use anyhow::Result;
 use grasp_core::catalog::{QUERY_SETTINGS, Source};
 use grasp_core::{TableId, quote};
 use serde::de::DeserializeOwned;
+use std::time::{Duration, Instant};
 
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY";
 /// The second limit is for row security policies, which may run anything.
 const IMPATIENT: &str = "SET LOCAL lock_timeout = '1ms'; SET LOCAL statement_timeout = '2s'";
+/// Once failed attempts have taken this long, no more are made.
+const MAX_WASTED: Duration = Duration::from_secs(5);
 
 pub struct Transaction<'a> {
     connection: &'a mut Connection,
     /// Whether the savepoint that attempts return to is the innermost state.
     is_impatient: bool,
+    wasted: Duration,
 }
 
 impl<'a> Transaction<'a> {
@@ -21,7 +25,7 @@ impl<'a> Transaction<'a> {
         let settings = QUERY_SETTINGS.iter().map(|(name, value)| {
             format!("; SELECT pg_catalog.set_config('{name}', {}, true)", quote::literal(value))
         });
-        let transaction = Self { connection, is_impatient: false };
+        let transaction = Self { connection, is_impatient: false, wasted: Duration::ZERO };
         transaction
             .connection
             .execute(&format!("{BEGIN}{}; SAVEPOINT patient", settings.collect::<String>()))?;
@@ -65,6 +69,10 @@ impl<'a> Transaction<'a> {
     }
 
     fn attempt_text(&mut self, query: &str, parameter: Option<&str>) -> Result<Option<Vec<String>>> {
+        if self.wasted > MAX_WASTED {
+            return Ok(None);
+        }
+        let start = Instant::now();
         if !std::mem::replace(&mut self.is_impatient, true) {
             self.connection.execute(&format!("{IMPATIENT}; SAVEPOINT impatient"))?;
         }
@@ -74,7 +82,7 @@ impl<'a> Transaction<'a> {
         }
         // This also gives back the locks, so that nobody's DDL queues behind them.
         self.connection.execute("ROLLBACK TO impatient")?;
-        Ok(rows.ok())
+        Ok(rows.inspect_err(|_| self.wasted += start.elapsed()).ok())
     }
 
     fn be_patient(&mut self) -> Result<()> {

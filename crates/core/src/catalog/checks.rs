@@ -145,6 +145,10 @@ fn tokenize(characters: &mut Peekable<Chars>, depth: usize) -> Option<Vec<Token>
             '(' | '[' if depth == MAX_NESTING => return None,
             '(' | '[' => Token::Group(tokenize(characters, depth + 1)?),
             '\'' => Token::Text(until_quote(characters, character)?),
+            // A deparser writes this form only to double the backslashes.
+            'E' if characters.next_if_eq(&'\'').is_some() => {
+                Token::Text(until_quote(characters, '\'')?.replace("\\\\", "\\"))
+            }
             '"' => Token::QuotedName(until_quote(characters, character)?),
             _ if character.is_whitespace() => continue,
             _ if is_name_part(&character) => {
