@@ -30,7 +30,7 @@ export GRASP_ONNXRUNTIME := $(CURDIR)/build/runtime/libonnxruntime.so
 AS_BUILDER := $(if $(filter-out root,$(SUDO_USER)),$(if $(filter 0,$(shell id -u)),sudo -H -u $(SUDO_USER)))
 
 .PHONY: stage stage-cuda demo test test-rust test-server test-llm lint docs install install-cuda uninstall package \
-	load accuracy bench train clean help
+	load accuracy bench bench-dumps train clean help
 .NOTPARALLEL:
 
 stage: needs-build $(GRASP_ONNXRUNTIME) ## Build, and lay out a complete install in build/stage
@@ -85,6 +85,9 @@ accuracy: stage needs-test $(call bench_ready,accuracy) ## Score the model on th
 
 bench: stage needs-bench $(call bench_ready,speed) ## Time it on the sets in DATA, on one core; SECTIONS selects
 	@$(call run_bench,speed)
+
+bench-dumps: stage needs-test $(PYTHON_READY) ## Compare each DATA/*/schema.sql with its live catalog
+	PYTHONPATH=tests $(PYTHON) bench/dumps.py $(DATA)
 
 train: stage $(call bench_ready,train) ## Train on the sets in DATA; TRAIN_FLAGS=--help lists the options
 	PYTHONPATH=training $(call bench_venv,train)/bin/python -m grasp_training --grasp $(CARGO_TARGET_DIR)/release/grasp \

@@ -52,9 +52,11 @@ impl Catalog {
     }
 
     fn insert(&mut self, insert: &InsertStmt) {
-        let name =
-            |target| if let &NodeEnum::ResTarget(ref target) = target { Some(&*target.name) } else { None };
-        let names: Vec<&str> = items(&insert.cols).filter_map(name).collect();
+        let names = items(&insert.cols).filter_map(|target| match target {
+            NodeEnum::ResTarget(target) => Some(target.name.as_str()),
+            _ => None,
+        });
+        let names: Vec<&str> = names.collect();
         if let Some((id, columns)) = self.destination(insert.relation.as_ref(), &names)
             && let Some(NodeEnum::SelectStmt(source)) = inner(&insert.select_stmt)
         {
