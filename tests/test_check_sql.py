@@ -160,7 +160,8 @@ def test_privileges_hold_and_hidden_names_stay_hidden(db, connect):
     db.execute("""
         CREATE ROLE clerk LOGIN;
         CREATE TABLE payroll (id int, salary int);
-        CREATE TABLE staff (id int, salary int);
+        CREATE TABLE staff (id int, gone int, salary int);
+        ALTER TABLE staff DROP gone;
         CREATE VIEW as_caller WITH (security_invoker) AS SELECT id FROM payroll;
         GRANT SELECT (id) ON staff TO clerk;
         GRANT SELECT ON as_caller TO clerk;

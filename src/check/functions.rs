@@ -6,8 +6,8 @@
 use super::tree::walk;
 use crate::error::{OrRaise, SqlError};
 use crate::pg::spi::latest_rows;
-use crate::pg::text;
 use crate::pg::transaction::with_settings;
+use crate::pg::{names, text};
 use grasp_core::catalog::QUERY_SETTINGS;
 use pgrx::PgSqlErrorCode;
 use pgrx::pg_sys::{self, Node, NodeTag, Oid};
@@ -65,11 +65,12 @@ impl Calls {
                 _ => false,
             };
             self.types.extend(makes_value.then(|| pg_sys::exprType(node).to_u32()));
-            if (*node).type_ == T_RangeTblFunction {
-                self.types.extend(column_types((*node.cast::<pg_sys::RangeTblFunction>()).funccoltypes));
-            } else if (*node).type_ == T_TableFunc {
-                self.types.extend(column_types((*node.cast::<pg_sys::TableFunc>()).coltypes));
-            }
+            let column_types = match (*node).type_ {
+                T_RangeTblFunction => names::oids((*node.cast::<pg_sys::RangeTblFunction>()).funccoltypes),
+                T_TableFunc => names::oids((*node.cast::<pg_sys::TableFunc>()).coltypes),
+                _ => Vec::new(),
+            };
+            self.types.extend(column_types.into_iter().map(Oid::to_u32));
         }
     }
 
@@ -136,11 +137,6 @@ impl Function {
     fn is_declared_harmless(&self, author: Author) -> bool {
         self.volatility == 'i' || (self.volatility == 's' && author == Author::View)
     }
-}
-
-unsafe fn column_types(list: *mut pg_sys::List) -> impl Iterator<Item = u32> {
-    let length = unsafe { list.as_ref() }.map_or(0, |list| list.length as usize);
-    (0..length).map(move |at| unsafe { (*(*list).elements.add(at)).oid_value.to_u32() })
 }
 
 fn catalog_rows(query: &'static str, ids: impl IntoIterator<Item = u32>) -> Vec<String> {

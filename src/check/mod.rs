@@ -11,15 +11,15 @@ pub mod statement;
 pub mod tree;
 
 use crate::error::SqlError;
-use crate::pg::text;
 use crate::pg::transaction::{rolled_back, with_settings};
+use crate::pg::{names, text};
 use crate::settings;
 use functions::{Author, Calls};
 use pgrx::PgSqlErrorCode;
 use pgrx::pg_sys::{self, NodeTag, Oid, Query};
 use privileges::Read;
 pub use refusal::denied;
-use refusal::{name, not_read_only, permission_denied};
+use refusal::{not_read_only, permission_denied};
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
@@ -138,9 +138,8 @@ impl Usage {
 
 fn refuse_excluded(reads: &[Read]) -> Result<(), SqlError> {
     let patterns = settings::exclude();
-    let excluded = reads.iter().map(|read| read.relation).find(|&relation| unsafe {
-        let schema = pg_sys::get_namespace_name(pg_sys::get_rel_namespace(relation));
-        patterns.matches(&name(schema), &name(pg_sys::get_rel_name(relation)))
+    let excluded = reads.iter().map(|read| read.relation).find(|&relation| {
+        names::of_relation(relation).is_some_and(|(schema, name)| patterns.matches(&schema, &name))
     });
     excluded.map_or(Ok(()), |relation| Err(denied(relation)))
 }

@@ -1,9 +1,8 @@
 //! The privilege checks that the executor would make, and parse analysis does not.
 
 use super::tree::items;
-use crate::pg::text;
+use crate::pg::names;
 use pgrx::pg_sys::{self, AclMaskHow, AclResult, Oid, Query};
-use std::ffi::CStr;
 
 const SELECT: pg_sys::AclMode = pg_sys::ACL_SELECT as pg_sys::AclMode;
 
@@ -66,12 +65,10 @@ pub fn hidden_columns(relation: Oid) -> Vec<String> {
     if may_read_table(relation, current_role()) {
         return Vec::new();
     }
-    let names = (1..).map_while(|number| {
-        let name = unsafe { pg_sys::get_attname(relation, number, true) };
-        (!name.is_null()).then(|| (number, text::decode(unsafe { CStr::from_ptr(name) }.to_bytes())))
-    });
-    let live = names.filter(|(_, name)| !name.starts_with("........pg.dropped."));
-    live.filter(|&(number, _)| !may_read_column(relation, number, current_role()))
+    let numbers = 1..=names::class(relation).map_or(0, |class| class.relnatts);
+    let columns = numbers.filter_map(|number| Some((number, names::of_column(relation, number)?)));
+    columns
+        .filter(|&(number, _)| !may_read_column(relation, number, current_role()))
         .map(|(_, name)| name)
         .collect()
 }

@@ -1,10 +1,9 @@
 //! Why SQL is refused, in words that give away no hidden name.
 
 use crate::error::SqlError;
-use crate::pg::text;
+use crate::pg::names;
 use pgrx::PgSqlErrorCode;
-use pgrx::pg_sys::{self, Oid};
-use std::ffi::{CStr, c_char};
+use pgrx::pg_sys::Oid;
 
 pub fn not_read_only(what: &str) -> SqlError {
     SqlError::new(PgSqlErrorCode::ERRCODE_READ_ONLY_SQL_TRANSACTION, format!("{what} is not allowed"))
@@ -12,16 +11,13 @@ pub fn not_read_only(what: &str) -> SqlError {
 }
 
 pub fn denied(relation: Oid) -> SqlError {
-    permission_denied(&format!("relation {}", name(unsafe { pg_sys::get_rel_name(relation) })))
+    let (_, name) = names::of_relation(relation).unwrap_or_default();
+    permission_denied(&format!("relation {name}"))
 }
 
 pub fn permission_denied(object: &str) -> SqlError {
     SqlError::new(PgSqlErrorCode::ERRCODE_INSUFFICIENT_PRIVILEGE, format!("permission denied for {object}"))
         .hint("Name only the tables and columns that grasp_context shows; * means every column.")
-}
-
-pub fn name(name: *const c_char) -> String {
-    if name.is_null() { String::new() } else { text::decode(unsafe { CStr::from_ptr(name) }.to_bytes()) }
 }
 
 /// The server's own error, less what it could tell of columns that the role may not select: its
