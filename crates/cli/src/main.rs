@@ -4,6 +4,7 @@ mod database;
 mod dataset;
 mod ddl;
 mod eval;
+mod execute;
 mod features;
 mod input;
 mod mcp;

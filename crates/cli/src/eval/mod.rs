@@ -5,6 +5,7 @@ mod report;
 mod server;
 
 use crate::dataset::{Dataset, Question};
+use crate::execute::{Execution, LlmOptions};
 use crate::options::{EngineOptions, KeepOptions};
 use anyhow::Result;
 use grasp_core::Answer;
@@ -45,10 +46,15 @@ pub struct Args {
     /// Print the figures and each question's result as JSON
     #[arg(long)]
     json: bool,
+    /// Measure an LLM's execution accuracy on --server, with the full and the pruned schema
+    #[arg(long, requires_all = ["server", "llm_url", "llm_model"], conflicts_with = "one_database")]
+    execute: bool,
     #[command(flatten)]
     engine: EngineOptions,
     #[command(flatten)]
     keep: KeepOptions,
+    #[command(flatten)]
+    llm: LlmOptions,
 }
 
 trait Pruner {
@@ -59,16 +65,26 @@ trait Pruner {
 
 pub fn run(args: Args) -> Result<()> {
     let dataset = Dataset::load(&args.folders, &args.split)?;
+    let databases =
+        dataset.by_database().into_iter().filter(|(name, _)| args.db.is_empty() || args.db.contains(name));
+    let text_of = |question: &Question| {
+        if args.evidence { question.with_evidence() } else { question.question.clone() }
+    };
+    if let Some(server) = args.server.as_deref().filter(|_| args.execute) {
+        let mut execution = Execution::new(server, &args.llm, &args.engine, &args.keep)?;
+        for (database, questions) in databases {
+            execution.ask(&database, &questions, text_of)?;
+        }
+        return Ok(writeln!(std::io::stdout(), "{}", execution.report(args.json)?)?);
+    }
     let mut pruner: Box<dyn Pruner> = match &args.server {
         Some(connection) => Box::new(server::Server::new(connection, &args)?),
         None => Box::new(local::Local::new(&dataset, &args)?),
     };
     let mut report = Report::default();
-    for (database, questions) in
-        dataset.by_database().into_iter().filter(|(name, _)| args.db.is_empty() || args.db.contains(name))
-    {
+    for (database, questions) in databases {
         for question in pruner.open(&database, questions)? {
-            let text = if args.evidence { question.with_evidence() } else { question.question.clone() };
+            let text = text_of(&question);
             let start = Instant::now();
             let answer = pruner.prune(&text)?;
             report.add(&question, &answer, start.elapsed());
