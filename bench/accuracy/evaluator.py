@@ -43,10 +43,12 @@ class Evaluator:
     def scaled_margin(self, factor: float) -> float:
         return min(round(factor * self.margin, 3), WIDEST_MARGIN)
 
-    def through_sql(self, name: str, *options: str, split: str = "dev") -> Run:
-        self.server.load_split(name, split)
+    def through_sql(self, name: str, *options: str, split: str = "dev", only: str | None = None) -> Run:
+        databases = [self.server.load(name, only)] if only else self.server.load_split(name, split)
         server = f"--server={self.server.cluster.dsn()}"
-        return self._run([self.data / name], split, [server, *options], self.server.tables)
+        return self._run(
+            [self.data / name], split, [server, f"--db={','.join(databases)}", *options], self.server.tables
+        )
 
     def locally(self, name: str, *options: str, split: str = "dev") -> Run:
         folders = self.folders(name)

@@ -32,7 +32,7 @@ def report(evaluator: Evaluator) -> None:
     sets = {
         "SpatialSQL dev": evaluator.through_sql("spatialsql"),
         "FloodSQL": evaluator.through_sql("floodsql"),
-        "nyc": evaluator.through_sql("real", "--db=nyc", split="questions"),
+        "nyc": evaluator.through_sql("real", split="questions", only="nyc"),
     }
     print_table(
         "PostGIS through SQL, default settings",

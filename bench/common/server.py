@@ -18,7 +18,11 @@ class Server:
         self._loaded: set[str] = set()
 
     def grasp(self, *arguments: object) -> str:
-        return self.cluster.run(str(self.install.command), *arguments).stdout
+        return self.cluster.run(str(self.install.command), *arguments, timeout=None).stdout
+
+    def psql(self, database: str, *arguments: object) -> None:
+        options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"]
+        self.cluster.run("psql", *options, *arguments, dbname=database, timeout=None)
 
     def load(self, set_name: str, database: str) -> str:
         """Returns the database's name."""
@@ -30,7 +34,7 @@ class Server:
         scripts = [folder / database / "schema.sql", folder / f"databases/{database}.sql"]
         if script := next(filter(stored, scripts), None):
             file = self.cluster.write_file("restore.sql", read_bytes(script))
-            self.cluster.run("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file", file, dbname=database)
+            self.psql(database, "--file", file)
         else:
             self._import(folder, database)
         with self.cluster.connect(database) as db:

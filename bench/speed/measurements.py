@@ -127,7 +127,7 @@ class Measurements:
         """CREATE EXTENSION and the first answer, in a new connection."""
         times = Times()
         for question in self.questions[:COLD_RUNS]:
-            self.cluster.run("psql", "--no-psqlrc", "--command=DROP EXTENSION grasp", dbname=self.gitlab)
+            self.server.psql(self.gitlab, "--command=DROP EXTENSION grasp")
             with self.cluster.connect(self.gitlab) as db:
                 times.append(milliseconds(db.execute, "CREATE EXTENSION grasp") + ask(db, [question])[0])
         return times
@@ -145,16 +145,11 @@ class Measurements:
         script = self.cluster.write_file("migration.sql", workloads.migration(MIGRATION_STATEMENTS))
         times = Times(), Times()
 
-        def psql(*arguments: object) -> None:
-            self.cluster.run(
-                "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", *arguments, dbname="ddl"
-            )
-
         for is_installed in (False, True, True, False) * 2:
             self.cluster.run("createdb", "ddl")
             if is_installed:
-                psql("--command=CREATE EXTENSION grasp")
-            times[is_installed].append(milliseconds(psql, "--file", script))
+                self.server.psql("ddl", "--command=CREATE EXTENSION grasp")
+            times[is_installed].append(milliseconds(self.server.psql, "ddl", "--file", script))
             self.cluster.run("dropdb", "ddl")
         return times
 
