@@ -81,6 +81,18 @@ pub struct NetworkExample {
 /// Names are grouped by length; the encoder masks padding, so the groups need not be the server's.
 const NAME_WIDTHS: [usize; 3] = [4, 7, LONGEST_NAME];
 
+/// Training shows fewer columns than the server does, since the unlikely ones cost much and teach little.
+const TRAINING_COLUMNS: usize = 72;
+
+/// The network's order differs from the ranker's, and it finds most tables that the ranker put too low.
+fn imitate_second_pass(tables: &mut Vec<usize>, needs: &[Place], rng: &mut StdRng) {
+    let found = |table: &usize| needs.contains(&Place::table(*table)) && rng.random_bool(0.7);
+    let promoted: Vec<_> = tables.iter().skip(DEEP_TABLES).copied().filter(found).take(4).collect();
+    tables.truncate(DEEP_TABLES - promoted.len());
+    promoted.into_iter().for_each(|table| tables.insert(rng.random_range(2..=tables.len()), table));
+    (0..4).for_each(|_| tables.swap(rng.random_range(0..DEEP_TABLES), rng.random_range(0..DEEP_TABLES)));
+}
+
 impl Stage for NetworkStage {
     type Example = NetworkExample;
 
@@ -88,38 +100,22 @@ impl Stage for NetworkStage {
         &mut self,
         evidence: &Evidence,
         needs: &[Place],
-        rng: Option<&mut StdRng>,
+        mut rng: Option<&mut StdRng>,
     ) -> Result<NetworkExample> {
         let ranking = self.ranker.rank(evidence)?;
-        let mut tables = ranking.tables.clone();
-        let columns = match rng {
-            _ if passes::fits_whole(evidence) => WHOLE_COLUMNS,
-            None => {
-                tables.truncate(WIDE_TABLES);
-                WIDE_COLUMNS
+        let (mut tables, is_training) = (ranking.tables.clone(), rng.is_some());
+        let (is_whole, mut columns) = (passes::fits_whole(evidence), WIDE_COLUMNS);
+        let is_deep = rng.as_mut().is_some_and(|rng| rng.random_bool(0.5));
+        match rng {
+            _ if is_whole => columns = WHOLE_COLUMNS,
+            Some(rng) if is_deep => {
+                columns = DEEP_COLUMNS;
+                imitate_second_pass(&mut tables, needs, rng);
             }
-            Some(rng) => {
-                let (most, columns) = if rng.random_bool(0.55) {
-                    (WIDE_TABLES, WIDE_COLUMNS)
-                } else {
-                    (DEEP_TABLES, DEEP_COLUMNS)
-                };
-                // The second pass finds most of the tables that the ranker put too low.
-                let found = |table: &usize| {
-                    most == DEEP_TABLES && needs.contains(&Place::table(*table)) && rng.random_bool(0.7)
-                };
-                let promoted: Vec<_> = tables.iter().skip(most).copied().filter(found).take(4).collect();
-                tables.truncate(most - promoted.len());
-                promoted
-                    .into_iter()
-                    .for_each(|table| tables.insert(rng.random_range(2..=tables.len()), table));
-                // The network's own order differs from the ranker's, and decides who gets columns.
-                (0..6).for_each(|_| {
-                    tables.swap(rng.random_range(0..DEEP_TABLES), rng.random_range(0..DEEP_TABLES))
-                });
-                columns
-            }
-        };
+            Some(rng) => tables.truncate(rng.random_range(WIDE_TABLES / 2..=WIDE_TABLES)),
+            None => tables.truncate(WIDE_TABLES),
+        }
+        let columns = if is_training { (columns * 2 / 3).min(TRAINING_COLUMNS) } else { columns };
         let shortlist = Shortlist::new(evidence, &tables, columns);
         Ok(NetworkExample {
             question: self.tokens.question(&evidence.links.question)?,

@@ -10,11 +10,11 @@ use crate::scores::Scores;
 /// A schema within both limits passes whole.
 pub const WIDE_TABLES: usize = 48;
 pub const WHOLE_COLUMNS: usize = 200;
-pub const WIDE_COLUMNS: usize = 96;
-pub const DEEP_TABLES: usize = 16;
-pub const DEEP_COLUMNS: usize = 112;
+pub const WIDE_COLUMNS: usize = 56;
+pub const DEEP_TABLES: usize = 14;
+pub const DEEP_COLUMNS: usize = 84;
 /// The second pass takes this many tables by score, and fills up with the neighbours of the first few.
-const DEEP_BY_SCORE: usize = 11;
+const DEEP_BY_SCORE: usize = 10;
 const ANCHORS: usize = 3;
 
 pub fn fits_whole(evidence: &Evidence) -> bool {
