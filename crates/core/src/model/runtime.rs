@@ -90,6 +90,8 @@ impl Runtime {
             .with_inter_threads(1)?
             .with_log_level(LogLevel::Fatal)?
             .with_optimization_level(GraphOptimizationLevel::Level2)?
+            // Packed weights would be a private copy in every backend.
+            .with_prepacking(false)?
             // A plan is kept for every input shape, and shapes rarely repeat.
             .with_memory_pattern(false)?;
         if on_gpu {
