@@ -1,5 +1,6 @@
 """A missing, damaged or replaced model, runtime or library gives an error and never a crash."""
 
+import json
 import shutil
 
 import psycopg
@@ -31,8 +32,9 @@ def refused(connection, setting):
 def test_each_damaged_model_file_is_refused(db, cluster, install, damage):
     db.execute(TABLE)
     expected = prune(db, "total refunds")
-    files = [path.name for path in install.model.iterdir() if path.suffix != ".md" and path.name != "LICENSE"]
-    assert files
+    # The folder also holds files for training, which the server never opens.
+    files = ["model.json", *json.loads((install.model / "model.json").read_text())["crc32"]]
+    assert len(files) == 9
     for name in files:
         folder = shutil.copytree(install.model, cluster.folder / f"{damage}-{name}")
         DAMAGE[damage](folder / name)
