@@ -74,12 +74,14 @@ def test_hostile_search_path(sample, connect):
 
     assert kept_tables(sample, JARGON, "rules") == {"classes"}
     plain = connect(options="-c search_path=pg_catalog")
+    # The planted temporary views are part of the hostile connection's own schema.
+    public = "schemas => '{public}'"
     for query in (
-        "SELECT public.grasp_prune('Refunds to gold customers in Lisbon')",
-        f"SELECT * FROM public.grasp_explain('{QUESTION}')",
-        "SELECT public.grasp_context('Refunds to gold customers in Lisbon')",
+        f"SELECT public.grasp_prune('Refunds to gold customers in Lisbon', {public})",
+        f"SELECT * FROM public.grasp_explain('{QUESTION}', {public})",
+        f"SELECT public.grasp_context('Refunds to gold customers in Lisbon', {public})",
         "SELECT * FROM public.grasp_check_sql('SELECT name FROM public.stores')",
-        "SELECT * FROM public.grasp_evaluate()",
+        f"SELECT * FROM public.grasp_evaluate({public})",
         "SELECT term FROM public.grasp_terms",
     ):
         assert hostile.execute(query).fetchall() == plain.execute(query).fetchall(), query
