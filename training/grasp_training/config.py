@@ -20,8 +20,9 @@ class Config:
     upper_layers: int = 2
     graph_width: int = 192
 
-    # Each part of the paper can be switched off.
-    fine_tune: bool = True
+    # Whether the lower layers learn; the upper ones always do. It makes a step three times as dear.
+    fine_tune: bool = False
+    # Each other part of the paper can be switched off.
     relation_aware: bool = True
     semantic_edges: bool = True
     rgat_layers: int = 3
@@ -33,20 +34,20 @@ class Config:
     contrastive_weight: float = 0.1
     margin_weight: float = 0.1
 
-    ranker_steps: int = 4_000
-    steps: int = 10_000
+    ranker_steps: int = 7_000
+    steps: int = 5_000
     # Runs the schedule faster if the steps would not fit, at the price of repeatability. 0 is off.
     minutes: float = 0.0
-    batch_size: int = 96
+    batch_size: int = 16
     lower_rate: float = 1.5e-4
     upper_rate: float = 2e-4
     rate: float = 8e-4
-    dropout: float = 0.1
+    dropout: float = 0.0
     # Processes of `grasp features`. The order of the batches depends on their number.
     workers: int = 1
 
     # Ships with the model; docs/training.md says how it is chosen.
-    margin: float = 0.3
+    margin: float = 0.24
 
     def updated(self, settings: list[str]) -> "Config":
         """Applies TOML files and `key=value` pairs, in order."""
