@@ -11,7 +11,7 @@ const NOUNS: [&str; 12] = [
     "berth", "cargo", "crew", "customs", "dock", "fuel", "pilot", "route", "tariff", "tide", "tug", "vessel",
 ];
 
-/// 144 tables with keys and near-duplicate names, so that both passes run.
+/// 144 tables with keys and near-duplicate names, so that a shortlist is needed.
 fn harbour() -> Schema {
     let table = |a: &str, b: &str| match a == b {
         true => format!("{a}: id, name text, created_at date"),

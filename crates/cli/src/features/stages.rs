@@ -6,10 +6,9 @@ use grasp_core::Place;
 use grasp_core::model::candidates::Candidates;
 use grasp_core::model::evidence::Evidence;
 use grasp_core::model::graph::Graph;
-use grasp_core::model::passes::{self, DEEP_COLUMNS, DEEP_TABLES, WHOLE_COLUMNS, WIDE_COLUMNS, WIDE_TABLES};
 use grasp_core::model::relation::RELATIONS;
 use grasp_core::model::scorer::node_list;
-use grasp_core::model::shortlist::{Ranker, Shortlist};
+use grasp_core::model::shortlist::{Ranker, Shortlist, Size};
 use grasp_core::model::tokens::{LONGEST_NAME, QuestionTokens, Tokens};
 use ndarray::{Array1, aview1};
 use rand::Rng;
@@ -19,7 +18,7 @@ use std::collections::HashMap;
 pub trait Stage {
     type Example;
 
-    /// Without `rng`, the example is what the server's first pass would see.
+    /// Without `rng`, the example is what the server would see.
     fn example(
         &mut self,
         evidence: &Evidence,
@@ -84,15 +83,6 @@ const NAME_WIDTHS: [usize; 3] = [4, 7, LONGEST_NAME];
 /// Training shows fewer columns than the server does, since the unlikely ones cost much and teach little.
 const TRAINING_COLUMNS: usize = 72;
 
-/// The network's order differs from the ranker's, and it finds most tables that the ranker put too low.
-fn imitate_second_pass(tables: &mut Vec<usize>, needs: &[Place], rng: &mut StdRng) {
-    let found = |table: &usize| needs.contains(&Place::table(*table)) && rng.random_bool(0.7);
-    let promoted: Vec<_> = tables.iter().skip(DEEP_TABLES).copied().filter(found).take(4).collect();
-    tables.truncate(DEEP_TABLES - promoted.len());
-    promoted.into_iter().for_each(|table| tables.insert(rng.random_range(2..=tables.len()), table));
-    (0..4).for_each(|_| tables.swap(rng.random_range(0..DEEP_TABLES), rng.random_range(0..DEEP_TABLES)));
-}
-
 impl Stage for NetworkStage {
     type Example = NetworkExample;
 
@@ -100,23 +90,15 @@ impl Stage for NetworkStage {
         &mut self,
         evidence: &Evidence,
         needs: &[Place],
-        mut rng: Option<&mut StdRng>,
+        rng: Option<&mut StdRng>,
     ) -> Result<NetworkExample> {
         let ranking = self.ranker.rank(evidence)?;
-        let (mut tables, is_training) = (ranking.tables.clone(), rng.is_some());
-        let (is_whole, mut columns) = (passes::fits_whole(evidence), WIDE_COLUMNS);
-        let is_deep = rng.as_mut().is_some_and(|rng| rng.random_bool(0.5));
-        match rng {
-            _ if is_whole => columns = WHOLE_COLUMNS,
-            Some(rng) if is_deep => {
-                columns = DEEP_COLUMNS;
-                imitate_second_pass(&mut tables, needs, rng);
-            }
-            Some(rng) => tables.truncate(rng.random_range(WIDE_TABLES / 2..=WIDE_TABLES)),
-            None => tables.truncate(WIDE_TABLES),
+        let mut size = Size::of(evidence.index);
+        if let Some(rng) = rng {
+            size.tables = rng.random_range(Size::WHOLE.tables..=size.tables);
+            size.columns = size.columns.min(TRAINING_COLUMNS);
         }
-        let columns = if is_training { (columns * 2 / 3).min(TRAINING_COLUMNS) } else { columns };
-        let shortlist = Shortlist::new(evidence, &tables, columns);
+        let shortlist = Shortlist::new(evidence, &ranking, size);
         Ok(NetworkExample {
             question: self.tokens.question(&evidence.links.question)?,
             graph: Graph::new(evidence, &ranking, &shortlist),

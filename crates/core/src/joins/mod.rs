@@ -12,8 +12,8 @@ use crate::{Index, Join, JoinSide, Reason, quote};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// Guessed joins, spatial and polymorphic, are offered among this many of the best tables.
-const LEADING_TABLES: usize = 4;
+/// Joins are guessed and completed for this many of the best tables.
+pub const LEADING_TABLES: usize = 4;
 
 /// Lists the joins and keeps the columns that they need.
 pub fn between(

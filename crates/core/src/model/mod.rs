@@ -8,7 +8,6 @@ mod encoder;
 pub mod evidence;
 pub mod files;
 pub mod graph;
-pub mod passes;
 pub mod relation;
 pub mod runtime;
 pub mod scorer;
@@ -27,7 +26,7 @@ use files::ModelFiles;
 use graph::Graph;
 use runtime::{Device, Network, Runtime};
 use serde::Serialize;
-use shortlist::Ranker;
+use shortlist::{Ranker, Shortlist, Size};
 use std::path::PathBuf;
 use tokens::{Tokens, WINDOW_WORDS};
 use vectors::WordVectors;
@@ -144,13 +143,17 @@ impl Model {
         interrupt();
         let evidence = Evidence::new(index, links, &self.vectors);
         let ranking = self.ranker.rank(&evidence)?;
+        let size = Size::of(index);
+        let shortlist = Shortlist::new(&evidence, &ranking, size);
+        let graph = Graph::new(&evidence, &ranking, &shortlist);
         let question = self.encoder.question(&links.question)?;
-        passes::run(&evidence, &ranking, |shortlist| {
-            let graph = Graph::new(&evidence, &ranking, shortlist);
-            let nodes = self.encoder.nodes(&question, &graph.texts, interrupt)?;
-            interrupt();
-            scorer::score(&mut self.scorer, &graph, &nodes, shortlist)
-        })
+        let nodes = self.encoder.nodes(&question, &graph.texts, interrupt)?;
+        interrupt();
+        let mut scores = scorer::score(&mut self.scorer, &graph, &nodes, &shortlist)?;
+        if size != Size::WHOLE {
+            ranking.blend_into(&mut scores);
+        }
+        Ok(scores)
     }
 
     pub(crate) fn example_similarities(&self, index: &Index, links: &Links) -> Vec<f32> {

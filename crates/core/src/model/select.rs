@@ -1,7 +1,7 @@
 //! From scores to the kept tables and columns.
 
 use crate::index::Place;
-use crate::joins::paths;
+use crate::joins::{LEADING_TABLES, paths};
 use crate::link::Links;
 use crate::question::overlap;
 use crate::scores::Scores;
@@ -53,6 +53,13 @@ pub fn select(
             let path =
                 paths::connect(index, scores, table, |other| selection.has_table(other), MARGIN_PATH_BUDGET);
             keep_path(&path.unwrap_or_default(), selection);
+        }
+    }
+    // A junction says nothing without both of its ends, one of which the question may only hint at.
+    for table in selection.tables().into_iter().take(LEADING_TABLES) {
+        let facts = &index.facts[table];
+        if facts.is_junction() && facts.parents.len() == 2 {
+            keep_path(&facts.parents, selection);
         }
     }
     for table in selection.tables() {

@@ -6,12 +6,19 @@ use super::files::ModelFiles;
 use super::runtime::{Input, Network, Runtime};
 use crate::index::Place;
 use crate::joins::spatial::is_spatial_word;
-use crate::{Error, Result, TypeClass};
+use crate::scores::Scores;
+use crate::{Error, Index, Result, TypeClass};
 use ndarray::{ArrayView, Axis, Dimension};
 use rustc_hash::FxHashMap;
 
 /// The logit of a table that the ranker did not see.
 const UNRANKED: f32 = -9.0;
+
+/// What one logit is worth as a lead over the threshold: the temperature of the network's loss.
+const LEAD_PER_LOGIT: f32 = 0.07;
+/// The ranker's share in a table's score. On held-out schemas, with 10 tables kept, shares of 0, 0.3,
+/// 0.6 and 0.8 kept every needed table for 65%, 69%, 72% and 72% of questions.
+const RANKER_SHARE: f32 = 0.55;
 
 pub struct Ranker(Network);
 
@@ -51,12 +58,41 @@ impl Ranker {
 }
 
 impl Ranking {
+    /// Among many tables the two networks err differently, so their mean beats either.
+    pub(super) fn blend_into(&self, scores: &mut Scores) {
+        for (place, lead) in scores.leads.iter_mut().filter(|(place, _)| place.column.is_none()) {
+            *lead += RANKER_SHARE * (LEAD_PER_LOGIT * self.logit(place.table) - *lead);
+        }
+    }
+
     pub fn logit(&self, table: usize) -> f32 {
         self.logits.get(&table).map_or(UNRANKED, |logit| logit.max(UNRANKED))
     }
 }
 
-/// The part of a schema that one pass of the network sees, in the order of the index.
+/// The most that a shortlist holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Size {
+    pub tables: usize,
+    pub columns: usize,
+}
+
+impl Size {
+    /// For a schema of so few tables that the network's word alone counts.
+    pub const WHOLE: Self = Self { tables: 16, columns: 200 };
+    pub const SHORTLIST: Self = Self { tables: 40, columns: 96 };
+
+    pub fn of(index: &Index) -> Self {
+        if index.facts.len() <= Self::WHOLE.tables {
+            return Self::WHOLE;
+        }
+        // Below the limit on tables, their room goes to columns.
+        let spare = Self::SHORTLIST.tables.saturating_sub(index.facts.len());
+        Self { columns: Self::SHORTLIST.columns + 4 * spare, ..Self::SHORTLIST }
+    }
+}
+
+/// The part of a schema that the network sees, in the order of the index.
 #[derive(Clone, Debug)]
 pub struct Shortlist {
     pub tables: Vec<usize>,
@@ -64,8 +100,9 @@ pub struct Shortlist {
 }
 
 impl Shortlist {
-    /// `tables` come best first, and the better ones get more of the `most_columns`.
-    pub fn new(evidence: &Evidence, tables: &[usize], most_columns: usize) -> Self {
+    /// The best tables, of which the better ones get more of the columns.
+    pub fn new(evidence: &Evidence, ranking: &Ranking, size: Size) -> Self {
+        let tables = &ranking.tables[..ranking.tables.len().min(size.tables)];
         let standing: FxHashMap<_, _> =
             tables.iter().enumerate().map(|(rank, &table)| (table, (rank as f32).ln_1p())).collect();
         let is_spatial = evidence.links.question.words.iter().any(is_spatial_word);
@@ -90,7 +127,7 @@ impl Shortlist {
         columns.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut shortlist = Self {
             tables: tables.to_vec(),
-            columns: columns.iter().take(most_columns).map(|(_, column)| *column).collect(),
+            columns: columns.iter().take(size.columns).map(|(_, column)| *column).collect(),
         };
         shortlist.tables.sort_unstable();
         shortlist.columns.sort_unstable();
