@@ -65,9 +65,9 @@ def test_both_formats_say_it_all(db, load):
         assert text.count("'Ada ") == 3 and text.count("Q: ") == 3
         assert "hunter2" not in text
     assert len(compact) < len(ddl)
-    keys = (
-        load(ddl).execute("SELECT contype FROM pg_constraint WHERE conrelid >= 16384 ORDER BY 1").fetchall()
-    )
+    # From PostgreSQL 18, NOT NULL is a constraint too.
+    query = "SELECT contype FROM pg_constraint WHERE conrelid >= 16384 AND contype <> 'n' ORDER BY 1"
+    keys = load(ddl).execute(query).fetchall()
     assert keys == [("f",), ("p",), ("p",)]
 
     text = context(db, sample_rows=1, examples=0)

@@ -63,7 +63,8 @@ def test_deb(dist, install, tmp_path):
 def test_tarball_installs_and_uninstalls(unpacked, new_install, new_cluster):
     install = new_install()
     assert run_installer(unpacked, install, "--uninstall").returncode == 0
-    assert not list(install.root.rglob("grasp*"))
+    # The server's own prefix may have the word in it.
+    assert set(install.root.rglob("grasp*")) <= set(install.bindir.parents)
 
     assert run_installer(unpacked, install).returncode == 0
     assert_command_answers(install.root / "usr/local/bin/grasp")

@@ -112,7 +112,8 @@ def test_a_large_table_is_known_by_its_statistics_alone(db):
         assert found(db, "levels at harbour gate") == {("reading", "site", "Harbour Gate")}
         assert pages_read(db, "reading") == before
         assert "Quarry Road" in context(db, "readings")
-        assert pages_read(db, "reading") == before + 1
+        # From PostgreSQL 17, a scan reads a page ahead.
+        assert 1 <= pages_read(db, "reading") - before <= (1 if db.info.server_version < 170000 else 2)
 
 
 def test_partitions_speak_for_their_parent(db, connect):
