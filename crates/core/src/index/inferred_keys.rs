@@ -195,9 +195,9 @@ impl<'a> Guesser<'a> {
     fn best(&self, from: End, tables: &[usize], matched: usize) -> Option<End> {
         let own = &self.spelled[self.index.facts[from.0].name];
         let is_local = |table: usize| self.index.tables[table].schema == self.index.tables[from.0].schema;
-        // Tables are sorted by schema, so a tenant's own copies are found among thousands.
-        let local = tables.iter().filter(|&&table| is_local(table)).take(MOST_NAMESAKES);
-        let scored = local.chain(tables.iter().take(MOST_NAMESAKES)).filter_map(|&table| {
+        // A tenant's own copies must be found among thousands.
+        let local = tables.iter().skip(MOST_NAMESAKES).filter(|&&table| is_local(table)).take(MOST_NAMESAKES);
+        let scored = tables.iter().take(MOST_NAMESAKES).chain(local).filter_map(|&table| {
             let facts = &self.index.facts[table];
             let words = &self.spelled[facts.name];
             let extra = &words[..words.len().saturating_sub(matched)];

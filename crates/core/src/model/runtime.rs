@@ -94,12 +94,12 @@ impl Runtime {
             .with_prepacking(false)?
             // A plan is kept for every input shape, and shapes rarely repeat.
             .with_memory_pattern(false)?;
-        if on_gpu {
-            builder = builder.with_execution_providers([ort::ep::CUDA::default()
-                .with_tf32(false)
-                .build()
-                .error_on_failure()])?;
-        }
+        let provider = match on_gpu {
+            true => ort::ep::CUDA::default().with_tf32(false).build(),
+            // Each network's arena would keep its own peak for ever.
+            false => ort::ep::CPU::default().with_arena_allocator(false).build(),
+        };
+        builder = builder.with_execution_providers([provider.error_on_failure()])?;
         builder.commit_from_file(path).map(Network)
     }
 }

@@ -87,7 +87,8 @@ pub fn singular_key(word: &str) -> String {
 
 /// Whether `word` is in a list of words with spaces between.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    let word = word.as_bytes();
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.first() == word.first() && listed == word)
 }
 
 #[cfg(test)]
