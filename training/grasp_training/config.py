@@ -35,7 +35,7 @@ class Config:
     margin_weight: float = 0.1
 
     ranker_steps: int = 7_000
-    steps: int = 5_000
+    steps: int = 2_500
     # Runs the schedule faster if the steps would not fit, at the price of repeatability. 0 is off.
     minutes: float = 0.0
     batch_size: int = 16
@@ -47,7 +47,7 @@ class Config:
     workers: int = 1
 
     # Ships with the model; docs/training.md says how it is chosen.
-    margin: float = 0.24
+    margin: float = 0.23
 
     def updated(self, settings: list[str]) -> "Config":
         """Applies TOML files and `key=value` pairs, in order."""

@@ -62,4 +62,5 @@ def quantize(model: nn.Module, calibrate: Callable[[], object]) -> None:
         calibrate()
     for name, layer in large.items():
         lows, highs = (torch.stack(ends) for ends in zip(*ranges[layer], strict=True))
-        model.set_submodule(name, Int8Linear(layer, lows.amin(0), highs.amax(0)))
+        # The rarest extremes are clipped, since they would coarsen the step for every other value.
+        model.set_submodule(name, Int8Linear(layer, lows.quantile(0.15, 0), highs.quantile(0.85, 0)))
